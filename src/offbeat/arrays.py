@@ -1,0 +1,34 @@
+"""Array types and the small operations that several parts share."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from offbeat.errors import InputError
+
+Floats = NDArray[np.float64]
+Floats32 = NDArray[np.float32]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+MAD_TO_SIGMA = 1.4826
+
+
+def finite_matrix(data: ArrayLike) -> Floats:
+    """View `data` as finite floats shaped (rows, channels). The result may share memory with `data`."""
+    try:
+        matrix = np.asarray(data, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError("A detector takes only numbers; pass tables through offbeat.read first.") from None
+    if matrix.ndim == 1:
+        matrix = matrix[:, None]
+    if matrix.ndim != 2 or matrix.size == 0:
+        raise InputError(f"Give a non-empty array shaped (rows,) or (rows, channels), not {matrix.shape}.")
+    if not np.isfinite(matrix).all():
+        raise InputError("The values hold NaN or infinity; offbeat.read and offbeat.detect bridge them.")
+    return matrix
+
+
+def runs(mask: Bools) -> tuple[Ints, Ints]:
+    """The starts and the exclusive stops of the runs of True."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return edges[0::2], edges[1::2]

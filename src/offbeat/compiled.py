@@ -1,0 +1,42 @@
+"""How kernels are compiled, and how they share the cores."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+# Enough freedom to vectorise sums, while NaN and infinity keep their meaning.
+_VECTOR_FLAGS = {"reassoc", "contract", "arcp", "nsz"}
+
+
+def _compile(function: Function, fastmath: set[str] | bool) -> Function:
+    options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # nowhere to write the cache
+        return cast(Function, numba.njit(**options)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function, keeping the written order of floating-point operations."""
+    return _compile(function, False)
+
+
+def vector_kernel(function: Function) -> Function:
+    """Compile a function, letting the compiler reorder its arithmetic."""
+    return _compile(function, _VECTOR_FLAGS)
+
+
+def thread_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    """Map in order over as many threads as NUMBA_NUM_THREADS allows, which joblib sets in its workers."""
+    items = list(items)
+    threads = min(len(items), numba.config.NUMBA_NUM_THREADS)
+    if threads <= 1:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(function, items))

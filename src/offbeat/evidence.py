@@ -1,0 +1,20 @@
+"""What a detector has to say about a series."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from offbeat.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Scores, and whatever else the detector knows. Higher scores are more anomalous."""
+
+    scores: Floats
+    """One per row."""
+    channel_scores: Floats | None = None
+    """(rows, channels), comparable across channels."""
+    held_out: Floats | None = None
+    """Scores of rows believed normal, each given without that row's own help."""
+    expected: Callable[[int, int], Floats] | None = None
+    """Given a stretch's start and exclusive stop, its most similar normal stretch: (rows, channels)."""

@@ -1,0 +1,39 @@
+"""One clean series, and the way back to the rows that the user gave."""
+
+from dataclasses import dataclass, field
+from datetime import tzinfo
+
+import numpy as np
+from numpy.typing import NDArray
+
+from offbeat.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Finite values in time order, one row per distinct time.
+
+    Absent rows are not inserted: a pause shows as a jump in `time`.
+    """
+
+    values: Floats
+    """(rows, channels), with missing cells bridged."""
+    channels: list[str]
+    missing: Bools
+    """(rows, channels): True where a value was bridged."""
+    input_rows: Ints
+    """The 0-based positions, among the input's data rows, of the rows that this series was made from."""
+    row_of_input: Ints
+    """For each of `input_rows`, the row of `values` that it became."""
+    input_length: int
+    """How many data rows the whole input has, those of other series included."""
+    time: NDArray[np.datetime64] | None = None
+    """Strictly increasing: UTC where `zone` is set, else as written."""
+    zone: tzinfo | None = None
+    step: np.timedelta64 | None = None
+    """The usual distance between rows."""
+    id: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.values)
