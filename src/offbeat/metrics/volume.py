@@ -1,0 +1,150 @@
+"""Range-AUC, and its mean over buffer lengths: the volume under the surface (VUS)."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from offbeat.arrays import Floats, Ints
+from offbeat.compiled import kernel
+from offbeat.metrics.inputs import as_count
+from offbeat.metrics.ranking import Ranking
+
+OFFICIAL_THRESHOLDS = 250
+MAX_WINDOW = 1_000_000
+_MAX_THRESHOLDS = 10_000_000
+
+
+class Areas(NamedTuple):
+    """The areas under the two curves, one for each buffer length asked for."""
+
+    roc: Floats
+    pr: Floats
+
+
+def buffered_areas(ranking: Ranking, buffers: Ints, thresholds: int | None) -> Areas:
+    """Range-AUC at each of the ascending `buffers`. `thresholds=None` takes every distinct score."""
+    rows = _near_events(ranking, int(buffers[-1]) // 2)
+    near = ranking.scores[rows]
+    if thresholds is None:
+        # Between the scores of these rows only false alarms accrue, so the curves run straight.
+        levels, rank = np.unique(np.append(near, ranking.ascending[0]), return_inverse=True)
+        rank = rank[:-1]
+        flagged, before = ranking.at_least(levels), ranking.above(levels)
+    else:
+        count = as_count(thresholds, "number of thresholds", 2, _MAX_THRESHOLDS)
+        levels = np.unique(ranking.ascending[::-1][np.linspace(0, len(ranking) - 1, count).astype(np.int64)])
+        rank = np.searchsorted(levels, near, side="right") - 1
+        flagged = ranking.at_least(levels)
+        before = np.append(flagged[1:], 0)
+    step_of_row = np.empty(len(ranking), dtype=np.int32)
+    step_of_row[rows] = len(levels) - 1 - rank
+    areas = np.empty((2, len(buffers)))
+    _trace_curves(
+        step_of_row,
+        ranking.starts.copy(),
+        ranking.stops.copy(),
+        before[::-1].copy(),
+        flagged[::-1].copy(),
+        buffers,
+        len(rows),
+        areas,
+    )
+    return Areas(*areas)
+
+
+def all_buffers(window: int) -> Ints:
+    """The buffer lengths that VUS averages over."""
+    return np.arange(as_count(window, "window", 0, MAX_WINDOW) + 1)
+
+
+def _near_events(ranking: Ranking, reach: int) -> Ints:
+    """The rows inside an event or within `reach` of one."""
+    stops = np.minimum(ranking.stops + reach, len(ranking))
+    starts = np.maximum(ranking.starts - reach, np.append(0, stops[:-1]))
+    lengths = stops - starts
+    ends = np.cumsum(lengths)
+    return np.arange(ends[-1]) + np.repeat(stops - ends, lengths)
+
+
+@kernel
+def _trace_curves(
+    step_of_row: NDArray[np.int32],
+    starts: Ints,
+    stops: Ints,
+    before: Ints,
+    flagged: Ints,
+    buffers: Ints,
+    near_rows: int,
+    areas: Floats,
+) -> None:
+    """Lower the threshold step by step, once for each buffer length.
+
+    A row is first flagged at `step_of_row`. Step k raises the number of flagged rows from `before[k]` to
+    `flagged[k]`. Buffer rows are admitted outwards from their nearest event as the buffer grows.
+    """
+    length, events, steps = len(step_of_row), len(starts), len(flagged)
+    true_gain, buffer_gain, hit_gain = np.zeros(steps), np.zeros(steps), np.zeros(steps)
+    first_hit = np.empty(events, np.int64)
+    positives = 0
+    for event in range(events):
+        first_hit[event] = steps
+        positives += stops[event] - starts[event]
+        for row in range(starts[event], stops[event]):
+            true_gain[step_of_row[row]] += 1
+            first_hit[event] = min(first_hit[event], step_of_row[row])
+
+    # Admitted rows: the step, the distance to the nearest event, and to the second nearest.
+    admitted = np.empty((near_rows - positives, 3), np.int32)
+    weights = np.zeros(buffers[-1] // 2 + 1)
+    count = reach = 0
+    for index in range(len(buffers)):
+        buffer = buffers[index]
+        while reach < buffer // 2:
+            reach += 1
+            for event in range(events):
+                previous = stops[event - 1] - 1 if event else -MAX_WINDOW
+                following = starts[event + 1] if event + 1 < events else length + MAX_WINDOW
+                for side in range(2):
+                    row = stops[event] - 1 + reach if side else starts[event] - reach
+                    # A row midway between two events goes to the earlier.
+                    if 0 <= row < length and row - previous > reach and following - row >= reach:
+                        admitted[count, 0] = step_of_row[row]
+                        admitted[count, 1] = reach
+                        admitted[count, 2] = min(row - previous, following - row)
+                        first_hit[event] = min(first_hit[event], step_of_row[row])
+                        count += 1
+
+        for distance in range(1, reach + 1):
+            weights[distance] = np.sqrt(1 - distance / buffer)
+        for entry in range(count):
+            # Every weight is above 0.7, so two overlapping buffers always reach the cap.
+            weight = 1.0 if admitted[entry, 2] <= reach else weights[admitted[entry, 1]]
+            buffer_gain[admitted[entry, 0]] += weight
+
+        groups, earliest = 0, steps
+        for event in range(events):
+            earliest = min(earliest, first_hit[event])
+            if event + 1 == events or stops[event] + reach <= starts[event + 1] - reach:
+                hit_gain[earliest] += 1
+                groups, earliest = groups + 1, steps
+
+        found = buffered = hits = tpr = fpr = roc = pr = 0.0
+        negatives = float(length - positives)
+        for step in range(steps):
+            if true_gain[step] == 0 and buffer_gain[step] == 0:
+                continue
+            level_fpr = (before[step] - found) / negatives
+            found += true_gain[step] + buffer_gain[step]
+            buffered += buffer_gain[step]
+            hits += hit_gain[step]
+            buffer_gain[step] = hit_gain[step] = 0
+            negatives = length - positives - buffered / 2
+            next_tpr = min(1.0, found / (positives + buffered / 2)) * hits / groups
+            next_fpr = (flagged[step] - found) / negatives
+            roc += (level_fpr - fpr) * tpr + (next_fpr - level_fpr) * (next_tpr + tpr) / 2
+            pr += (next_tpr - tpr) * found / flagged[step]
+            tpr, fpr = next_tpr, next_fpr
+        # With every true row flagged, the true positive rate is 1 up to the corner.
+        areas[0, index] = roc + 1 - fpr
+        areas[1, index] = pr
