@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from offbeat.arrays import Floats
+from offbeat.compiled import kernel
+from offbeat.detectors.spectral.fourier import folded_transform
 
 MOST_BANDS = 11
 SHAPE_FEATURES = 8
@@ -30,14 +31,9 @@ class Descriptor:
         self.hop = max(2, width // 6)
         self._block = 64 * max(1, min(BLOCK_CELLS // width, 2048) // 64)
 
-        # About the window's middle the taper and the cosines are even and the sines odd, so the transform
-        # needs only the sums and the differences of mirrored rows: half the work.
-        bins, half = np.arange(1, width // 2 + 1), (width + 1) // 2
-        angles = 2 * np.pi / width * np.outer(bins, np.arange(half) - (width - 1) / 2)
-        taper = np.hanning(width)[:half]
-        taper[width // 2 :] /= 2  # an odd width's middle row mirrors itself
-        self._cosines, self._sines = np.cos(angles) * taper, np.sin(angles) * taper
+        self._transform = np.ascontiguousarray(folded_transform(width)[:, 1:])
 
+        bins = np.arange(1, width // 2 + 1)
         firsts = np.unique(np.geomspace(1, len(bins), MOST_BANDS + 1).round())
         band_of_bin = np.searchsorted(firsts, bins, side="right") - 1
         bands = band_of_bin == np.arange(min(len(firsts), MOST_BANDS))[:, None]
@@ -58,23 +54,24 @@ class Descriptor:
         The last block is filled up with copies of its last window. Equal windows then get equal bits
         wherever they lie, which the ranking of ties depends on.
         """
-        windows = sliding_window_view(x, self.width)[:: self.hop].T
-        block = np.empty((self.width, self._block))
-        for first in range(0, windows.shape[1], self._block):
-            part = windows[:, first : first + self._block]
-            block[:, : part.shape[1]] = part
-            block[:, part.shape[1] :] = part[:, -1:]
-            yield self._describe(block)
+        folded = np.empty((2, self._transform.shape[2], self._block))
+        windows, variances = np.empty((self.width, self._block)), np.empty((5, self._block))
+        for start in range(0, len(x) - self.width + 1, self._block * self.hop):
+            rows = x[start : start + (self._block - 1) * self.hop + self.width].copy()
+            _gather(rows, self.hop, windows, folded)
+            _variance(windows, variances[0])
+            quarter = self.width // 4
+            for i in range(4):
+                _variance(windows[i * quarter : (i + 1) * quarter], variances[1 + i])
+            yield self._describe(self._transform @ folded, variances)
 
-    def _describe(self, windows: Floats) -> Floats:
-        out = np.empty((self.features, windows.shape[1]))
+    def _describe(self, spectra: Floats, variances: Floats) -> Floats:
+        out = np.empty((self.features, self._block))
         entropy, centroid, peak, slope, flatness, loudness, balance, lull = out[:SHAPE_FEATURES]
 
-        _remove_mean(windows)
-        share = self._power(windows)
-        total = share.sum(axis=0)
-        share *= 1 / total
-        log_share = np.log(share)
+        share, total = spectra[0], np.zeros(self._block)
+        _to_shares(share, spectra[1], total)
+        log_share = np.log(share, out=spectra[1])
         sums, log_sums = self._share_weights @ share, self._log_share_weights @ log_share
 
         entropy[:] = -np.einsum("bw,bw->w", share, log_share)
@@ -82,36 +79,57 @@ class Descriptor:
         share.max(axis=0, out=peak)
         slope[:] = log_sums[1]
         flatness[:] = np.exp(log_sums[0]) * len(share) + POWER_FLOOR
-        loudness[:] = np.sqrt(np.einsum("rw,rw->w", windows, windows) / self.width) + SPREAD_FLOOR
+        loudness[:] = np.sqrt(variances[0]) + SPREAD_FLOOR
         balance[:] = sums[1] / (sums[2] + POWER_FLOOR / total) + POWER_FLOOR
-        lull[:] = (_quietest_quarter(windows) + SPREAD_FLOOR) / loudness if self.width >= 8 else 1
+        lull[:] = (np.sqrt(variances[1:].min(axis=0)) + SPREAD_FLOOR) / loudness if self.width >= 8 else 1
         np.add(sums[3:], SHARE_FLOOR, out=out[SHAPE_FEATURES:])
         np.log(out[4:], out=out[4:])  # from flatness on
         return out
-
-    def _power(self, windows: Floats) -> Floats:
-        half = self._cosines.shape[1]
-        front, back = windows[:half], windows[::-1][:half]
-        power, odd = self._cosines @ (front + back), self._sines @ (front - back)
-        power *= power
-        odd *= odd
-        power += odd
-        power += POWER_FLOOR
-        return power
 
 
 descriptor = lru_cache(maxsize=64)(Descriptor)
 
 
-def _remove_mean(windows: Floats) -> None:
-    # Going through the first value makes a flat window exactly zero, at any level.
-    windows -= windows[..., :1, :].copy()
-    windows -= windows.sum(axis=-2, keepdims=True) / windows.shape[-2]
+@kernel
+def _gather(rows: Floats, hop: int, windows: Floats, folded: Floats) -> None:
+    """Lay out windows less their first value, so that a flat one is exactly zero at any level."""
+    width, count = windows.shape
+    last = (len(rows) - width) // hop
+    for j in range(width):
+        for i in range(count):
+            start = np.uint64(min(i, last) * hop)
+            windows[j, i] = rows[start + np.uint64(j)] - rows[start]
+    for j in range(folded.shape[1]):
+        front, back = windows[j], windows[width - 1 - j]
+        for i in range(count):
+            folded[0, j, i] = front[i] + back[i]
+            folded[1, j, i] = front[i] - back[i]
 
 
-def _quietest_quarter(windows: Floats) -> Floats:
-    """The least standard deviation of a window's four quarters. Overwrites `windows`."""
-    length = len(windows) // 4
-    quarters = windows[: 4 * length].reshape(4, length, -1)
-    _remove_mean(quarters)
-    return np.sqrt(np.einsum("qrw,qrw->qw", quarters, quarters).min(axis=0) / length)
+@kernel
+def _variance(windows: Floats, out: Floats) -> None:
+    """Each column's variance, taken about its first value, which keeps it exact where the column is flat."""
+    width, count = windows.shape
+    sums = np.zeros(count)
+    for i in range(count):
+        out[i] = 0
+    for j in range(1, width):
+        for i in range(count):
+            departure = windows[j, i] - windows[0, i]
+            sums[i] += departure
+            out[i] += departure * departure
+    for i in range(count):
+        out[i] = max((out[i] - sums[i] * sums[i] / width) / width, 0.0)
+
+
+@kernel
+def _to_shares(cosines: Floats, sines: Floats, total: Floats) -> None:
+    """Overwrite `cosines` with each bin's share of its window's power, and add that power to `total`."""
+    bins, count = cosines.shape
+    for b in range(bins):
+        for i in range(count):
+            cosines[b, i] = cosines[b, i] ** 2 + sines[b, i] ** 2 + POWER_FLOOR
+            total[i] += cosines[b, i]
+    for b in range(bins):
+        for i in range(count):
+            cosines[b, i] /= total[i]

@@ -4,15 +4,18 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from offbeat.arrays import Floats
+from offbeat.arrays import Floats, Floats32
+from offbeat.compiled import kernel
 from offbeat.detectors.base import Detector
+from offbeat.detectors.spectral.fourier import folded_transform
 from offbeat.evidence import Evidence
 
 BANDS = 6
 RIDGE = 0.01
 MOST_HISTORY_WINDOWS = 4000
+# In standard deviations. The power of a larger swing overflows single precision.
+LARGEST_SWING = 1e15
 # Sized so that a block's spectra stay in the second-level cache.
 BLOCK_CELLS = 1 << 16
 
@@ -29,9 +32,9 @@ class JointBands(Detector):
 
         hop = max(self.width_ // 2, math.ceil(len(history) / MOST_HISTORY_WINDOWS))
         bands = np.concatenate(list(self._band_blocks(history, hop)))
-        self.usual_bands_ = bands.mean(axis=0)
+        self.usual_bands_ = bands.mean(axis=0, dtype=np.float64).astype(np.float32)
         covariance = np.cov(bands, rowvar=False) + RIDGE * np.eye(bands.shape[1])
-        self.whitener_ = np.linalg.inv(np.linalg.cholesky(covariance))
+        self.whitener_ = np.linalg.inv(np.linalg.cholesky(covariance)).astype(np.float32)
 
     def _score(self, x: Floats) -> Floats:
         if len(x) < self.width_:
@@ -58,34 +61,48 @@ class JointBands(Detector):
         middles = np.arange(len(per_window)) * (self.width_ // 4) + self.width_ // 2
         return np.interp(np.arange(rows), middles, per_window)
 
-    def _whitened_blocks(self, x: Floats) -> Iterator[Floats]:
+    def _whitened_blocks(self, x: Floats) -> Iterator[Floats32]:
         for bands in self._band_blocks(x, self.width_ // 4):
-            yield (bands - self.usual_bands_) @ self.whitener_.T
+            bands -= self.usual_bands_
+            yield bands @ self.whitener_.T
 
-    def _band_blocks(self, x: Floats, hop: int) -> Iterator[Floats]:
+    def _band_blocks(self, x: Floats, hop: int) -> Iterator[Floats32]:
         """Log band powers, (windows, bands x channels), a block of windows at a time."""
-        width = self.width_
-        transform, pooling = _transform(width), _pooling(width)
+        width, channels = self.width_, x.shape[1]
+        transform, pooling = folded_transform(width).astype(np.float32), _pooling(width)
         # Enough windows that the product with the whitener pays for reading it.
-        block = max(64, BLOCK_CELLS // (width * x.shape[1]))
+        block = max(64, BLOCK_CELLS // (width * channels))
         for start in range(0, len(x) - width + 1, block * hop):
-            rows = np.subtract(x[start : start + (block - 1) * hop + width], self.centre_, order="C")
-            rows /= self.scale_
-            spectra = transform @ sliding_window_view(rows, width, axis=0)[::hop].transpose(0, 2, 1)
-            bands = pooling @ np.square(spectra, out=spectra)
-            yield np.log1p(bands, out=bands).reshape(len(bands), -1)
+            rows = np.ascontiguousarray(x[start : start + (block - 1) * hop + width])
+            count = (len(rows) - width) // hop + 1
+            folded = np.empty((2, transform.shape[2], count * channels), np.float32)
+            _fold(rows, width, hop, 1 / self.scale_, folded)
+            spectra = (transform @ folded).reshape(-1, count * channels)
+            bands = np.log1p(pooling @ np.square(spectra, out=spectra))
+            yield bands.reshape(BANDS, count, channels).transpose(1, 0, 2).reshape(count, -1)
 
 
-def _transform(width: int) -> Floats:
-    """Mean removal, the Hann taper and the Fourier transform as one matrix: cosine rows, then sine rows."""
-    angles = 2 * np.pi / width * np.outer(np.arange(width // 2 + 1), np.arange(width))
-    tapered = np.concatenate([np.cos(angles), np.sin(angles)]) * np.hanning(width)
-    return tapered - tapered.mean(axis=1, keepdims=True)
+@kernel
+def _fold(rows: Floats, width: int, hop: int, gain: Floats, folded: Floats32) -> None:
+    """The sums and differences of mirrored rows, with a column for each window and channel.
+
+    Each window's level is taken out first, so single precision is enough from here on.
+    """
+    channels = np.uint64(len(gain))
+    for j in range(folded.shape[1]):
+        for window in range(folded.shape[2] // len(gain)):
+            start, column = np.uint64(window * hop), np.uint64(window) * channels
+            front, back = start + np.uint64(j), start + np.uint64(width - 1 - j)
+            for c in range(channels):
+                a = min(max((rows[front, c] - rows[start, c]) * gain[c], -LARGEST_SWING), LARGEST_SWING)
+                b = min(max((rows[back, c] - rows[start, c]) * gain[c], -LARGEST_SWING), LARGEST_SWING)
+                folded[0, j, column + c] = a + b
+                folded[1, j, column + c] = a - b
 
 
-def _pooling(width: int) -> Floats:
-    """Sums the squared rows of `_transform` into bands of equal width, each of at least one bin."""
+def _pooling(width: int) -> Floats32:
+    """Sums squared cosine and sine terms into bands of equal width, each of at least one bin."""
     bins = np.arange(width // 2 + 1)
     edges = np.linspace(0, len(bins), BANDS + 1).astype(int)[:, None]
     inside = (bins >= edges[:-1]) & (bins < np.maximum(edges[1:], edges[:-1] + 1))
-    return np.tile(inside, 2).astype(np.float64)
+    return np.tile(inside, 2).astype(np.float32)

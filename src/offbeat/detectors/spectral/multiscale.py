@@ -37,7 +37,7 @@ class Multiscale(Detector):
     def _fit_scale(self, scale: int, windows: Descriptor, stretches: Floats) -> None:
         used, count = windows.features, windows.count(stretches.shape[1])
         blocks = [list(windows.blocks(stretch)) for stretch in stretches]
-        features = np.hstack([np.hstack(group)[:, :count] for group in blocks])
+        features = np.hstack([block for group in blocks for block in _trimmed(group, count)])
         centre, spread = np.array([_median_and_spread(feature.copy()) for feature in features]).T
         self.centres_[scale, :used], self.spreads_[scale, :used] = centre, spread
 
@@ -89,6 +89,11 @@ def _stretches(history: Floats) -> Floats:
     length = MOST_HISTORY_ROWS // STRETCHES
     starts = np.linspace(0, len(history) - length, STRETCHES).astype(int)
     return np.array([history[start : start + length] for start in starts])
+
+
+def _trimmed(blocks: list[Floats], count: int) -> list[Floats]:
+    """Without the windows that fill up the last block."""
+    return [*blocks[:-1], blocks[-1][:, : count - (len(blocks) - 1) * blocks[0].shape[1]]]
 
 
 def _median_and_spread(values: Floats) -> tuple[float, float]:
