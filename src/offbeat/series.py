@@ -34,6 +34,8 @@ class Series:
     """The usual distance between rows."""
     id: str | None = None
     notes: list[str] = field(default_factory=list)
+    clock_skips: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    """With no zone known, the rows that follow the hour skipped when clocks go forward: not gaps."""
 
     def __len__(self) -> int:
         return len(self.values)
