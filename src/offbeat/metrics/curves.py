@@ -5,7 +5,14 @@ from numpy.typing import ArrayLike
 
 from offbeat.metrics.inputs import as_count
 from offbeat.metrics.ranking import Ranking
-from offbeat.metrics.volume import MAX_WINDOW, OFFICIAL_THRESHOLDS, Areas, all_buffers, buffered_areas
+from offbeat.metrics.volume import (
+    DEFAULT_WINDOW,
+    MAX_WINDOW,
+    OFFICIAL_THRESHOLDS,
+    Areas,
+    all_buffers,
+    buffered_areas,
+)
 
 
 def auc_roc(labels: ArrayLike, scores: ArrayLike) -> float:
@@ -23,14 +30,20 @@ def auc_pr(labels: ArrayLike, scores: ArrayLike) -> float:
 
 
 def vus_roc(
-    labels: ArrayLike, scores: ArrayLike, window: int, thresholds: int | None = OFFICIAL_THRESHOLDS
+    labels: ArrayLike,
+    scores: ArrayLike,
+    window: int = DEFAULT_WINDOW,
+    thresholds: int | None = OFFICIAL_THRESHOLDS,
 ) -> float:
     """Range-AUC-ROC, averaged over the buffer lengths 0 to `window`. See `vus_pr`."""
     return float(buffered_areas(Ranking(labels, scores), all_buffers(window), thresholds).roc.mean())
 
 
 def vus_pr(
-    labels: ArrayLike, scores: ArrayLike, window: int, thresholds: int | None = OFFICIAL_THRESHOLDS
+    labels: ArrayLike,
+    scores: ArrayLike,
+    window: int = DEFAULT_WINDOW,
+    thresholds: int | None = OFFICIAL_THRESHOLDS,
 ) -> float:
     """Range-AUC-PR, averaged over the buffer lengths 0 to `window`.
 

@@ -5,7 +5,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from offbeat.arrays import Bools, Floats
+from offbeat.arrays import Bools, Floats, Ints, runs
 from offbeat.errors import InputError
 
 
@@ -30,6 +30,12 @@ def as_labels(values: ArrayLike) -> Bools:
             f"No row is labelled {absent}, so the metrics are undefined; they need both classes."
         )
     return labels
+
+
+def events_of(labels: Bools) -> tuple[Ints, Ints]:
+    """The events' starts and exclusive stops, laid out as the kernels expect."""
+    starts, stops = runs(labels)
+    return starts.copy(), stops.copy()
 
 
 def as_scores(values: ArrayLike, length: int) -> Floats:

@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from offbeat.arrays import Floats, Ints, runs
-from offbeat.metrics.inputs import as_labels, as_scores
+from offbeat.arrays import Floats, Ints
+from offbeat.metrics.inputs import as_labels, as_scores, events_of
 
 
 class Ranking:
@@ -15,7 +15,7 @@ class Ranking:
     def __init__(self, labels: ArrayLike, scores: ArrayLike) -> None:
         self.labels = as_labels(labels)
         self.scores = as_scores(scores, len(self.labels))
-        self.starts, self.stops = runs(self.labels)
+        self.starts, self.stops = events_of(self.labels)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -35,7 +35,7 @@ class Ranking:
 
     @cached_property
     def _steps(self) -> tuple[Floats, Ints, Ints, Ints]:
-        """For each distinct score of a true row: the true rows at it, those at or above, and all at or above."""
+        """Per distinct score of a true row: the score, true rows gained, true rows found, rows flagged."""
         levels, gained = np.unique(self.scores[self.labels], return_counts=True)
         return levels, gained, np.cumsum(gained[::-1])[::-1], self.at_least(levels)
 

@@ -11,6 +11,7 @@ from offbeat.metrics.inputs import as_count
 from offbeat.metrics.ranking import Ranking
 
 OFFICIAL_THRESHOLDS = 250
+DEFAULT_WINDOW = 100
 MAX_WINDOW = 1_000_000
 _MAX_THRESHOLDS = 10_000_000
 
@@ -42,8 +43,8 @@ def buffered_areas(ranking: Ranking, buffers: Ints, thresholds: int | None) -> A
     areas = np.empty((2, len(buffers)))
     _trace_curves(
         step_of_row,
-        ranking.starts.copy(),
-        ranking.stops.copy(),
+        ranking.starts,
+        ranking.stops,
         before[::-1].copy(),
         flagged[::-1].copy(),
         buffers,
