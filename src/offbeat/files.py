@@ -3,8 +3,8 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -34,3 +34,17 @@ def atomic_text(path: str | os.PathLike[str]) -> Iterator[TextIO]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise OffbeatError(f"Cannot write {path} ({error.strerror}); choose another path.") from error
+
+
+def require_safe_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
+    """Refuse, before any work, an output that has no folder or that is one of the inputs ("-" is stdin)."""
+    target = Path(path).expanduser()
+    with suppress(OSError):  # what cannot be examined is reported when it is written
+        if target.is_dir() or not target.parent.is_dir():
+            why = "it is a folder" if target.is_dir() else "its folder does not exist"
+            raise OffbeatError(f"Cannot write {path} ({why}); choose another path.")
+        for source in inputs if target.is_file() else ():
+            with suppress(OSError, RuntimeError):
+                found = os.fstat(0) if source == "-" else Path(source).expanduser().stat()
+                if os.path.samestat(found, target.stat()):
+                    raise OffbeatError(f"Writing {path} would overwrite an input; choose another path.")
