@@ -1,0 +1,65 @@
+"""A first look at single cells: enough to tell where a table starts and what its columns hold."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]{{0,6}}\.?"
+_DATE = re.compile(
+    r"(?:[a-z]{3,9}\.?,? )?(?:"
+    r"\d{4}([-/.]) ?\d\d?\1 ?\d\d?|\d\d?([-/.]) ?\d\d?\2 ?(?:\d{4}|\d\d)|\d{4}[-/]\d\d|\d\d?/\d{4}"
+    rf"|\d{{4}}年\d\d?月\d\d?日|\d{{8}}(?=[T ]\d\d)"
+    rf"|\d{{1,4}}(?:st|nd|rd|th|\.)?[-/ ]?{_MONTH}[-/, ]*\d{{2,4}}"
+    rf"|{_MONTH}[-/ ]+(?:\d\d?(?:st|nd|rd|th)?[-/, ]+\d{{2,4}}|\d{{4}})"
+    r")(?:$|[T ,_:]+\d)",
+    re.IGNORECASE,
+)
+_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)?", re.IGNORECASE)
+QUANTITY = re.compile(
+    r"(?P<bound>[<>≤≥~]=? ?)?(?P<open>\()?(?P<sign>[-+]?) ?(?P<currency>[$€£¥₹]?) ?(?P<late_sign>-?)"
+    r"(?P<digits>(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?)"  # noqa: RUF001
+    r"(?P<last_sign>-?) ?(?P<unit>(?:[KMG] )?(?:[^\W\d]|[%‰°$€£¥₹/]){1,10}(?:[23](?:/[a-z]+)?)?)?(?(open)\))",
+)
+MISSING = {"", "-", "--", "—", "?", ".", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"}
+MISSING |= {"inf", "+inf", "-inf", "infinity", "-infinity"}
+TRUTH = {"true": "1", "false": "0"}
+
+# Spellings that only one decimal mark explains. Three digits after a lone mark prove nothing.
+PROOF = {
+    mark: rf"^[-+]?(\d*\{mark}(\d\d?|\d{{4,}}|\d+[eE][-+]?\d+)|(0?|\d{{4,}})\{mark}\d+"
+    rf"|\d+(\{other}\d{{2,3}})+\{mark}\d+|\d+(\{other}\d{{2,3}})+\{other}\d{{3}})$"
+    for mark, other in (".,", ",.")
+}
+
+
+def plain(cell: str) -> str:
+    """The cell without full-width digits, no-break spaces and typographic minus signs."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).replace("\u2212", "-").replace("\u2013", "-")
+    return cell.strip()
+
+
+def is_date(cell: str) -> bool:
+    return bool(_DATE.match(plain(cell)))
+
+
+def is_clock(cell: str) -> bool:
+    return bool(_CLOCK.fullmatch(plain(cell)))
+
+
+def sort_of(cell: str) -> str:
+    """`missing`, `date`, `number` or `text`."""
+    cell = plain(cell)
+    if cell.lower() in MISSING:
+        return "missing"
+    if _DATE.match(cell):
+        return "date"
+    return "number" if QUANTITY.fullmatch(cell) or cell.lower() in TRUTH or _CLOCK.fullmatch(cell) else "text"
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The one decimal mark that these cells prove, if any."""
+    text = "\n".join(cell.strip() for cell in cells)
+    proven = [mark for mark, proof in PROOF.items() if mark in text and re.search(proof, text, re.MULTILINE)]
+    return proven[0] if len(proven) == 1 else None

@@ -1,0 +1,97 @@
+"""Choose the columns that are measurements."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from offbeat.arrays import Floats
+from offbeat.errors import InputError
+from offbeat.io import names
+from offbeat.io.table import Table, kind
+from offbeat.io.wording import listed, quoted
+
+
+def as_numbers(table: Table, name: str, notes: list[str], insist: bool = False) -> Floats | None:
+    """A column's values, NaN where missing, or None if it holds text or times. Durations become seconds."""
+    column = table.columns[name]
+    if kind(column) == "U":
+        from offbeat.io.numbers import to_numbers
+
+        return to_numbers(table, name, notes, insist)
+    if kind(column) == "m":
+        return column / np.timedelta64(1, "s")
+    return None if kind(column) == "M" else column.astype(np.float64, copy=False)
+
+
+def chosen_channels(table: Table, chosen: list[str], notes: list[str]) -> dict[str, Floats]:
+    channels = {}
+    for name in chosen:
+        values = as_numbers(table, name, notes, insist=True)
+        if values is None or not _has_values(values):
+            raise InputError(f"Column {quoted(name)} holds no numbers; take it out of --columns.")
+        channels[name] = values
+    return channels
+
+
+def find_channels(table: Table, free: list[str], notes: list[str]) -> dict[str, Floats]:
+    """Every numeric column, but for those whose name and values both show them to be something else."""
+    channels = {}
+    left_out = defaultdict(list)
+    for name in free:
+        remarks: list[str] = []
+        is_key = name in table.index or names.is_identifier(name)
+        values = None if is_key else as_numbers(table, name, remarks)
+        if is_key:
+            left_out["identifiers"].append(name)
+        elif values is None and not _is_blank(table, name):
+            left_out["times" if kind(table.columns[name]) == "M" else "text"].append(name)
+        elif values is None or not _has_values(values):
+            left_out["no values"] += [] if name in table.unnamed else [name]
+        elif len(free) > 1 and (role := _role(table, name, values)):
+            left_out[role].append(name)
+        else:
+            channels[name] = values
+            notes += [remark for remark in remarks if remark not in notes]
+    reasons = [f"{listed(group, 8)} ({role})" for role, group in left_out.items() if group]
+    if not channels:
+        found = f", only {', '.join(reasons)}" if reasons else ""
+        raise InputError(f"There is no numeric column to check{found}; add one, or name one with --columns.")
+    notes += [f"Left out {reason}." for reason in reasons]
+    return channels
+
+
+def _has_values(values: Floats) -> bool:
+    return bool(np.isfinite(values[:100]).any() or np.isfinite(values).any())
+
+
+def _is_blank(table: Table, name: str) -> bool:
+    if kind(table.columns[name]) != "U":
+        return False
+    from offbeat.io.arrow import sample
+
+    return not sample(table.columns[name], 20)
+
+
+def _role(table: Table, name: str, values: Floats) -> str | None:
+    if names.is_label(name) and np.isin(values[np.isfinite(values)], (-1, 0, 1)).all():
+        return "labels"
+    is_corner = name in table.unnamed and name == next(iter(table.columns))
+    # pandas saves its index without a name. After filtering or sorting, it no longer counts in ones.
+    is_saved_index = name.startswith("Unnamed: 0") or (is_corner and len(table.unnamed) < len(table.columns))
+    if is_saved_index and (values >= 0).all() and (values % 1 == 0).all():
+        return "row numbers"
+    if (names.is_counter(name) or (is_corner and values[0] in (0, 1))) and len(values) > 2:
+        steps = np.diff(values)
+        if ((steps == 1) | ((steps < 0) & (values[1:] == values[0]))).all() and (steps == 1).mean() > 0.75:
+            return "row numbers"
+    if names.is_time(name) and _moves_like_time(values, strictly=len(name) == 1):
+        return "elapsed time"
+    return None
+
+
+def _moves_like_time(values: Floats, strictly: bool) -> bool:
+    """`T` may be a temperature, even a rising one, so a one-letter name also needs an even step."""
+    steps = np.diff(values[np.isfinite(values)])
+    if strictly:
+        return len(steps) > 1 and steps[0] > 0 and bool(np.isclose(steps, steps[0], rtol=1e-3).mean() > 0.9)
+    return bool((steps > 0).sum() >= max(10 * (steps < 0).sum(), 1))

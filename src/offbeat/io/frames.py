@@ -1,0 +1,118 @@
+"""Tables from what is already in memory. Numbers are viewed, not copied."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from offbeat.errors import InputError
+from offbeat.io import limits, names
+from offbeat.io.table import Column, Table
+
+
+def from_memory(data: Any) -> Table:
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(data, pandas.DataFrame | pandas.Series | pandas.Index):
+        return _from_pandas(data, pandas)
+    if isinstance(data, Mapping):
+        return _from_pairs(data.items())
+    if not isinstance(data, np.ndarray | Sequence):
+        import narwhals
+
+        frame = narwhals.from_native(data, pass_through=True, allow_series=True)
+        if isinstance(frame, narwhals.Series):
+            frame = frame.alias(frame.name or "value").to_frame()
+        if isinstance(frame, narwhals.LazyFrame):
+            frame = frame.collect()
+        if isinstance(frame, narwhals.DataFrame) or hasattr(data, "column_names"):
+            from offbeat.io.arrow import from_arrow
+
+            return from_arrow(frame.to_arrow() if isinstance(frame, narwhals.DataFrame) else data)
+    if isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data):
+        keys = dict.fromkeys(key for row in data for key in row)
+        return _from_pairs((key, [row.get(key) for row in data]) for key in keys)
+    return _from_array(data)
+
+
+def _from_array(data: Any) -> Table:
+    try:
+        array = np.asanyarray(data)
+    except (TypeError, ValueError):
+        raise InputError("The rows differ in length; give every row one value per channel.") from None
+    if array.ndim == 0:
+        raise InputError(
+            f"Cannot read a {type(data).__name__}; give a path, an array, or a pandas, polars or Arrow table."
+        )
+    if array.dtype.names:
+        return _from_pairs((name, array[name]) for name in array.dtype.names)
+    if array.ndim > 2:
+        raise InputError(f"Give an array shaped (rows,) or (rows, channels), not {array.shape}.")
+    matrix = array[:, None] if array.ndim == 1 else array
+    limits.check_shape(*matrix.shape)
+    header = ["value"] if matrix.shape[1] == 1 else [f"channel_{i}" for i in range(matrix.shape[1])]
+    if np.ma.isMaskedArray(matrix):
+        return _from_pairs(zip(header, matrix.T, strict=True))
+    matrix = np.asarray(matrix)
+    table = _from_pairs(zip(header, matrix.T, strict=True))
+    table.matrix = matrix if matrix.dtype.kind in "fiub" else None
+    return table
+
+
+def _from_pandas(data: Any, pandas: Any) -> Table:
+    frame = data if isinstance(data, pandas.DataFrame) else data.to_frame(name=data.name or "value")
+    limits.check_shape(*frame.shape)
+    pairs = [
+        (" ".join(map(str, name)) if isinstance(name, tuple) else name, column)
+        for name, column in frame.items()
+    ]
+    levels = []
+    for level, name in enumerate(frame.index.names if not isinstance(data, pandas.Index) else ()):
+        index = frame.index.get_level_values(level)
+        if isinstance(index, pandas.PeriodIndex):
+            index = index.to_timestamp()
+        if name is not None and name in frame.columns:
+            continue
+        if index.dtype.kind == "M":
+            levels.append((name or "time", index))
+        elif name is not None or index.dtype.kind == "O" or frame.index.nlevels > 1:
+            levels.append((name or "index", index))
+    table = _from_pairs(levels + pairs)
+    table.index = set(list(table.columns)[: len(levels)])
+    return table
+
+
+def _from_pairs(pairs: Iterable[tuple[Any, Any]]) -> Table:
+    pairs = list(pairs)
+    header, unnamed = names.distinct(name for name, _ in pairs)
+    table = Table({}, unnamed=unnamed)
+    for name, (_, cells) in zip(header, pairs, strict=True):
+        if (
+            isinstance(cells, str | Mapping)
+            or not hasattr(cells, "__len__")
+            or getattr(cells, "ndim", 1) != 1
+        ):
+            raise InputError(f"Column {name!r} is not a flat list of values; give one value per row.")
+        table.columns[name] = _column(cells, name, table)
+    if len({len(column) for column in table.columns.values()}) > 1:
+        raise InputError("The columns differ in length; give every column one value per row.")
+    return table
+
+
+def _column(cells: Any, name: str, table: Table) -> Column:
+    dtype = getattr(cells, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind == "c":
+        raise InputError(f"Column {name!r} holds complex numbers; give their magnitude or their real part.")
+    if isinstance(dtype, np.dtype) and dtype.kind in "fiubMm":
+        return np.ma.filled(cells.astype(float), np.nan) if np.ma.isMaskedArray(cells) else np.asarray(cells)
+    import pyarrow as pa
+
+    from offbeat.io.arrow import to_column
+
+    if str(dtype).startswith("period"):
+        cells = cells.dt.to_timestamp()
+    try:
+        array = pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, TypeError, ValueError, OverflowError):  # cells of several types
+        array = pa.array([None if cell is None else str(cell) for cell in cells], pa.string())
+    return to_column(array, name, table)

@@ -1,0 +1,159 @@
+"""Tell the series of a long table apart."""
+
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from offbeat.arrays import Ints
+from offbeat.io import limits, names
+from offbeat.io.table import Column, Table, kind
+from offbeat.io.wording import listed
+
+
+@dataclass
+class Ids:
+    columns: list[str]
+    codes: Ints
+    """For each row, the position of its id in `labels`."""
+    labels: list[str]
+
+    def joined(self, other: "Ids") -> "Ids":
+        pairs, codes = np.unique(self.codes * len(other.labels) + other.codes, return_inverse=True)
+        firsts, seconds = np.divmod(pairs, len(other.labels))
+        # Escaped, so that "a/b" with "c" stays apart from "a" with "b/c".
+        inner = [label.replace("/", "\\/") for label in other.labels]
+        labels = [f"{self.labels[a]}/{inner[b]}" for a, b in zip(firsts, seconds, strict=True)]
+        return Ids(self.columns + other.columns, codes, labels)
+
+
+def find_ids(
+    table: Table, given: list[str], times: Any, taken: set[str], has_channels: bool, notes: list[str]
+) -> Ids | None:
+    """The ids in the columns given, or else in those that a long table would have them in."""
+    ids = None
+    for name in given:
+        ids = _add(ids, _encode(name, table.columns[name]))
+    if not given:
+        free = [name for name in table.columns if name not in taken]
+        ids = _guess(table, times, free, spare=len(free) - (not has_channels))
+    if ids:
+        limits.check_series(len(ids.labels))
+        if not given:
+            notes.append(f"Split the rows into {len(ids.labels):,} series by {listed(ids.columns)}.")
+        spellings = defaultdict(list)
+        for label in ids.labels:
+            spellings[unicodedata.normalize("NFKC", label).casefold().rstrip(".")].append(label)
+        if alike := next((group for group in spellings.values() if len(group) > 1), None):
+            notes.append(f"Kept ids that look alike, such as {listed(alike)}, as separate series.")
+    return ids
+
+
+def _add(ids: Ids | None, more: Ids) -> Ids:
+    return ids.joined(more) if ids else more
+
+
+def _encode(name: str, column: Column) -> Ids:
+    if kind(column) == "U":
+        from offbeat.io.arrow import encoded
+
+        codes, spellings = encoded(column)
+        spellings = [unicodedata.normalize("NFC", cell).strip("\0").strip() for cell in spellings]
+    else:
+        distinct, codes = np.unique(column, return_inverse=True)
+        spellings = ["" if value != value else str(value).removesuffix(".0") for value in distinct]
+    labels = {label: code for code, label in enumerate(dict.fromkeys(spellings))}
+    if len(labels) < len(spellings):
+        codes = np.array([labels[cell] for cell in spellings])[codes]
+    return Ids([name], codes, list(labels))
+
+
+def _is_quantity(column: Column) -> bool:
+    if kind(column) != "U":
+        return True
+    from offbeat.io.arrow import sample
+    from offbeat.io.cells import sort_of
+
+    return any(sort_of(cell) == "number" for cell in sample(column, 20))
+
+
+def _may_be_id(column: Column) -> bool:
+    if kind(column) == "f":
+        return bool((column[:1000] == np.round(column[:1000])).all())
+    return kind(column) in "Uiu"
+
+
+def _guess(table: Table, times: Any, free: list[str], spare: int) -> Ids | None:
+    """At most `spare` columns can be ids, since one must be left to check."""
+    if spare < 1:
+        return None
+    is_in_order = times is None or bool((times[1:] > times[:-1]).all())
+    ids = None
+    for name in sorted(filter(names.is_id, free), key=lambda name: not names.is_identifier(name)):
+        column = table.columns[name]
+        if _may_be_id(column) and (names.is_identifier(name) or not _is_quantity(column)):
+            named = _encode(name, column)
+            # An id on nearly every row names the rows, not their series.
+            if 1 < len(named.labels) <= len(table) / (10 if is_in_order else 1.5) or (
+                1 < len(named.labels) <= len(table) / 2 and not names.is_identifier(name)
+            ):
+                ids = named
+                break
+    if is_in_order:
+        return ids
+    rest = [name for name in free if _may_be_id(table.columns[name]) and not (ids and name in ids.columns)]
+    if not rest or (ids and spare == 1):
+        return ids
+    return _explain_repeats(table, times, ids, rest, spare - bool(ids)) or ids
+
+
+def _explain_repeats(table: Table, times: Any, ids: Ids | None, rest: list[str], spare: int) -> Ids | None:
+    """The fewest columns that, with `ids`, account for nearly all repeated times."""
+    _, moment, copies = np.unique(times, return_inverse=True, return_counts=True)
+
+    def repeats(ids: Ids | None) -> int:
+        keys = np.sort(moment + ids.codes * len(copies) if ids else moment)
+        return int(np.count_nonzero(keys[1:] == keys[:-1]))
+
+    before = left = repeats(ids)
+    options = {name: table.columns[name] for name in rest}
+    if before < len(times) / 5:
+        return None if ids else _taking_turns(times, options)
+    encodings = [_encode(name, column) for name, column in options.items()]
+    # A measurement also differs between rows of one time, but it takes more values than there are such rows.
+    measured = {
+        name: _is_quantity(column) and not names.is_identifier(name) for name, column in options.items()
+    }
+    encodings = [
+        e
+        for e in encodings
+        if 1 < len(e.labels) <= (copies.max() if measured[e.columns[0]] else len(times) / 2)
+        and not names.is_label(e.columns[0])
+    ]
+    for _ in range(min(spare, 3)):
+        tries = [
+            (repeats(_add(ids, e)), measured[e.columns[0]], len(e.labels), i) for i, e in enumerate(encodings)
+        ]
+        if not tries or min(tries)[0] >= left:
+            break
+        left, *_, chosen = min(tries)
+        ids = _add(ids, encodings.pop(chosen))
+        if left <= before / 20:
+            return ids if left == 0 or len(ids.labels) <= 4 * copies.max() else None
+    return None
+
+
+def _taking_turns(times: Any, options: dict[str, Column]) -> Ids | None:
+    """Series that were logged at different instants, one below the other: time starts again with each."""
+    restarts = np.flatnonzero(times[1:] < times[:-1])
+    if not 0 < len(restarts) < len(times) / 3:
+        return None
+    for name, column in options.items():
+        if not _is_quantity(column):
+            ids = _encode(name, column)
+            changes = np.flatnonzero(np.diff(ids.codes))
+            if 0 < len(changes) == len(ids.labels) - 1 and np.isin(changes, restarts).mean() > 0.5:
+                return ids
+    return None

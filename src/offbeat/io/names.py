@@ -1,0 +1,69 @@
+"""What a column's name says about it. A name is only ever half of the evidence: the values must agree."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_TIME = re.compile(
+    r"(date ?)?time( ?stamps?)?|dates?|ds|ts|t|day|month|year|epoch|unix( ?time)?|period"
+    r"|zeit(stempel|punkt)?|datum|uhrzeit|fecha|hora|heure|horodatage|tijd|время|дата|时间|日期|日時"
+)
+_TIME_WORDS = {"time", "timestamp", "datetime", "date", "ts", "epoch", "at", "created", "updated"}
+_TIME_DETAILS = {"utc", "gmt", "local", "s", "sec", "seconds", "ms", "us", "ns", "millis"}
+_ID = re.compile(
+    r"id|unique id|name|(time ?)?series|symbol|ticker"
+    r"|(series|item|tag|sensor|metric|host|instance|device|station|meter|machine|store|kpi) ?(id|name)?"
+)
+_LABEL = re.compile(
+    r"(is |has )?(labels?|anomal(y|ies|ous)|outlier|attack)( label| flag)?"
+    r"|change ?point|event|class|ground truth|y true|normal attack"
+)
+_COUNTER = re.compile(
+    r"|unnamed \d+|index|idx|i|n|no|nr|id|#|(row|line|record|sample|seq)( ?(id|no|nr|num(ber)?))?"
+)
+
+
+def words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def is_time(name: str) -> bool:
+    """`Timestamp`, `ds`, `time (UTC)`."""
+    return bool(_TIME.fullmatch(" ".join(word for word in words(name) if word not in _TIME_DETAILS)))
+
+
+def mentions_time(name: str) -> bool:
+    """`created_at`, and also `response_time`."""
+    return is_time(name) or not _TIME_WORDS.isdisjoint(words(name))
+
+
+def is_id(name: str) -> bool:
+    """A usual name for the column that tells the series of a long table apart."""
+    return bool(_ID.fullmatch(" ".join(words(name))))
+
+
+def is_identifier(name: str) -> bool:
+    """`id`, `request_id`: not a quantity, even when written in digits. A bare `Id` may be a drain current."""
+    return name in ("id", "ID") or (len(words(name)) > 1 and words(name)[-1] == "id")
+
+
+def is_label(name: str) -> bool:
+    return bool(_LABEL.fullmatch(" ".join(words(name))))
+
+
+def is_counter(name: str) -> bool:
+    return bool(_COUNTER.fullmatch(" ".join(words(name))))
+
+
+def distinct(header: Iterable[object]) -> tuple[list[str], set[str]]:
+    """A different name for each column, and those of the names that had to be made up."""
+    given = [unicodedata.normalize("NFC", str(name)).strip() for name in header]
+    reserved, copies = set(given), dict.fromkeys(given, 1)
+    names: dict[str, bool] = {}
+    for position, written in enumerate(given, 1):
+        name = stem = written or f"column_{position}"
+        while name in names or (name != written and name in reserved):
+            copies[written] += 1
+            name = f"{stem} ({copies[written]})"
+        names[name] = not written
+    return list(names), {name for name, made_up in names.items() if made_up}

@@ -1,0 +1,106 @@
+"""The two ways in: series for detection, and plain columns for evaluation."""
+
+from collections.abc import Sequence
+from datetime import tzinfo
+from typing import Any
+
+import numpy as np
+
+from offbeat.arrays import Floats
+from offbeat.errors import InputError
+from offbeat.io.assemble import Rows
+from offbeat.io.channels import as_numbers, chosen_channels, find_channels
+from offbeat.io.clock import find_zone
+from offbeat.io.ids import Ids, find_ids
+from offbeat.io.sources import load
+from offbeat.io.table import Table
+from offbeat.io.timeline import find_timeline
+from offbeat.io.wording import quoted
+from offbeat.series import Series
+
+
+def read(
+    data: Any,
+    *,
+    time: str | None = None,
+    columns: Sequence[str] | None = None,
+    ignore: Sequence[str] | None = None,
+    id: str | None = None,
+    timezone: str | tzinfo | None = None,
+) -> Series | dict[str, Series]:
+    """Read one series, or from a long table a series for each id.
+
+    `data` is a path, `-` for standard input, an open file, an array shaped (rows, channels), or a pandas,
+    polars or Arrow table. What the options leave open is worked out from the data and recorded in `notes`.
+
+    >>> series = read({"date": ["2025-03-12", "2025-03-10", "2025-03-11"], "cpu": [3, 1, None]})
+    >>> series.values[:, 0].tolist()
+    [1.0, 2.0, 3.0]
+    >>> series.notes
+    ['Sorted the rows by time.', "Bridged 1 missing value in 'cpu'."]
+    """
+    zone = None if timezone is None else find_zone(timezone)
+    table = load(data, as_text=[] if id is None else [str(id)])
+    notes = table.notes
+    ignored, keys = table.find_all(ignore, "--ignore"), table.find_all(id, "--id")
+    chosen = [name for name in table.find_all(columns, "--columns") if name not in ignored]
+    if columns and not chosen:
+        raise InputError("--ignore leaves out every column of --columns; name at least one to check.")
+    taken = {*ignored, *keys, *chosen}
+
+    timeline = find_timeline(table, time, taken, notes)
+    times = timeline.values if timeline else None
+    taken.update(timeline.columns if timeline else ())
+    has_dates = times is not None and times.dtype.kind == "M"
+    if not timeline and (zone or table.delimiter):
+        notes.append("Found no time column, so the rows are taken in order, evenly spaced.")
+    ids = find_ids(table, keys, times, taken, bool(chosen), notes) if table.matrix is None or keys else None
+    taken.update(ids.columns if ids else ())
+    if chosen:
+        channels = chosen_channels(table, chosen, notes)
+    else:
+        channels = find_channels(table, [name for name in table.columns if name not in taken], notes)
+
+    is_local = has_dates and timeline is not None and timeline.zone is None
+    zone = (zone or timeline.zone) if has_dates and timeline else None
+    rows = Rows(_matrix(table, channels), list(channels), times, zone, is_local, notes)
+    timed = None if times is None or not np.isnan(times).any() else np.flatnonzero(~np.isnan(times))
+    return _split(rows, ids, timed) if ids else rows.series(timed)
+
+
+def read_columns(data: Any, columns: Sequence[str] | None = None) -> dict[str, Floats]:
+    """The numeric columns, labels included, in the input's own row order, with NaN for missing cells.
+
+    Nothing is sorted, merged or bridged. Given `columns`, it returns just those, under the names asked for.
+    """
+    table = load(data)
+    found = {}
+    for wanted in table.columns if columns is None else columns:
+        values = as_numbers(table, table.find(wanted), [], insist=columns is not None)
+        if values is not None:
+            found[wanted] = values
+        elif columns is not None:
+            raise InputError(f"Column {quoted(wanted)} holds no numbers; name another.")
+    return found
+
+
+def _matrix(table: Table, channels: dict[str, Floats]) -> Floats:
+    if table.matrix is not None and list(channels) == list(table.columns):
+        return np.ascontiguousarray(table.matrix, np.float64)
+    columns = list(channels.values())
+    if len(columns) == 1:
+        return np.ascontiguousarray(columns[0]).reshape(-1, 1)
+    matrix = np.empty((len(table), len(columns)))
+    block = max(1024, 2**16 // len(columns))  # rows that stay in the cache while every column is written
+    for start in range(0, len(matrix), block):
+        for position, column in enumerate(columns):
+            matrix[start : start + block, position] = column[start : start + block]
+    return matrix
+
+
+def _split(rows: Rows, ids: Ids, timed: Any) -> dict[str, Series]:
+    codes = ids.codes if timed is None else ids.codes[timed]
+    order = np.argsort(codes.astype(np.min_scalar_type(len(ids.labels))), kind="stable")
+    stops = np.cumsum(np.bincount(codes, minlength=len(ids.labels)))
+    groups = np.split(order if timed is None else timed[order], stops[:-1])
+    return {label: rows.series(group, label) for label, group in zip(ids.labels, groups, strict=True)}
