@@ -1,5 +1,6 @@
 """The main job: read the data, score it, and judge the scores."""
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from offbeat import io
-from offbeat.arrays import Floats, runs
+from offbeat.arrays import Floats
 from offbeat.detectors import Detector, registry
 from offbeat.errors import InputError
-from offbeat.incidents import Incident
+from offbeat.incidents import Incident, Options, as_rates, judge, require_rows
 from offbeat.series import Series
 
 
@@ -19,6 +20,7 @@ class Checked:
     """One series that was checked."""
 
     series: Series
+    """As it was judged: a counter has become its rate."""
     scores: Floats
     """One per row of the series."""
     incidents: list[Incident]
@@ -56,63 +58,68 @@ def run(
     min_duration: Any = None,
     progress: Callable[[int, int, str], None] | None = None,
 ) -> Findings:
-    """Find the incidents in a path, array or table."""
-    scorer = (
-        detector
-        if isinstance(detector, Detector)
-        else registry.detector(detector or registry.DEFAULT, **(parameters or {}))
-    )
-    found = io.read(data, time=time, columns=columns, ignore=ignore, id=id, timezone=timezone)
-    everything = list(found.values()) if isinstance(found, dict) else [found]
+    """Find the incidents in a path, array or table.
+
+    `progress` is called with the series done, their total, and what is being done now. A series that
+    cannot be checked goes into `unchecked`; if none can be, the first reason is raised as an InputError.
+    """
+    options = Options(sensitivity, direction, min_duration, normal_until)
+    scorer = _scorer(detector, parameters or {})
+    report = progress or (lambda done, total, what: None)
+
+    report(0, 1, "Reading")
+    read = io.read(data, time=time, columns=columns, ignore=ignore, id=id, timezone=timezone)
+    everything = list(read.values()) if isinstance(read, dict) else [read]
+
     scores = np.full(everything[0].input_length, np.nan)
-    checked, unchecked, notes = [], {}, []
-    for series in everything:
-        notes += series.notes
+    checked: list[Checked] = []
+    unchecked: dict[str, str] = {}
+    noted: dict[str, list[str | None]] = {}
+    for done, series in enumerate(everything):
+        report(done, len(everything), "Checking" if series.id is None else f"Checking {series.id}")
         try:
-            own = scorer.scan(series.values)
+            one, notes = _check(series, scorer, options)
         except InputError as error:
-            unchecked[series.id or ""] = str(error)
-            continue
-        scores[series.input_rows] = own[series.row_of_input]
-        checked.append(_first_verdict(series, own))
+            unchecked[series.id or ""], notes = str(error), []
+        else:
+            checked.append(one)
+            measured = ~series.missing.all(axis=1)
+            scores[series.input_rows] = np.where(measured, one.scores, np.nan)[series.row_of_input]
+        for note in notes:
+            noted.setdefault(note, []).append(series.id)
+    report(len(everything), len(everything), "Done")
+
     if not checked:
-        raise InputError(next(iter(unchecked.values())))
-    return Findings([i for c in checked for i in c.incidents], scores, notes, unchecked, checked)
+        name, why = next(iter(unchecked.items()))
+        raise InputError(why if len(unchecked) == 1 else f"No series could be checked; for {name}: {why}")
+    incidents = [incident for one in checked for incident in one.incidents]
+    notes = list(dict.fromkeys(note for series in everything for note in series.notes))
+    notes += [_attributed(note, ids, len(everything)) for note, ids in noted.items()]
+    return Findings(incidents, scores, notes, unchecked, checked)
 
 
-def _first_verdict(series: Series, scores: Floats) -> Checked:
-    """Runs of rows that lie far from the line between their neighbours' medians."""
-    import pandas as pd
+def _scorer(detector: str | Detector | None, parameters: Mapping[str, Any]) -> Detector:
+    if detector is None or isinstance(detector, str):
+        return registry.detector(registry.DEFAULT if detector is None else detector, **parameters)
+    if not isinstance(detector, Detector):
+        raise InputError(f"Give a detector's name or an offbeat.Detector, not {type(detector).__name__}.")
+    if parameters:
+        raise InputError("Parameters go with a detector's name; give a made detector its own when making it.")
+    # Scanning fits, and the caller's detector may hold a history of its own.
+    return copy.deepcopy(detector)
 
-    usual = pd.DataFrame(series.values).rolling(201, center=True, min_periods=1).median().to_numpy()
-    away = np.abs(series.values - usual)
-    away /= 8 * np.maximum(np.quantile(away, 0.8, axis=0), 1e-12)
-    source = np.empty(len(series), int)
-    source[series.row_of_input] = series.input_rows
-    spans = [(int(a), int(b)) for a, b in zip(*runs(away.max(axis=1) > 1), strict=True)]
-    incidents = []
-    for start, stop in spans:
-        row, channel = np.unravel_index(away[start:stop].argmax(), away[start:stop].shape)
-        seen, wanted = float(series.values[start + row, channel]), float(usual[start + row, channel])
-        rows = int(source[start]), int(source[stop - 1])
-        times: Any = (
-            rows
-            if series.time is None
-            else np.datetime_as_string(series.time[[start, stop - 1]], "s").tolist()
-        )
-        name = series.channels[channel]
-        incidents.append(
-            Incident(
-                series.id,
-                "spike" if seen > wanted else "dip",
-                float(away[start:stop].max()),
-                times[0],
-                times[1],
-                *rows,
-                [name],
-                seen,
-                wanted,
-                f"{name} was {seen:.3g}, where about {wanted:.3g} is usual",
-            )
-        )
-    return Checked(series, scores, incidents, spans)
+
+def _check(series: Series, scorer: Detector, options: Options) -> tuple[Checked, list[str]]:
+    require_rows(series)
+    series, notes = as_rates(series)
+    evidence = scorer.explain_scan(series.values, options.normal_rows(series))
+    verdict = judge(series, evidence, options)
+    return Checked(series, evidence.scores, verdict.incidents, verdict.spans), notes + verdict.notes
+
+
+def _attributed(note: str, ids: list[str | None], everyone: int) -> str:
+    """A note once, with the series that it is about unless it is about all."""
+    if len(ids) == everyone:
+        return note
+    named = ", ".join(map(repr, ids[:3])) + (f" and {len(ids) - 3:,} more" if len(ids) > 3 else "")
+    return f"Series {named}: {note}"

@@ -1,0 +1,133 @@
+"""The signals in which departures are sought: a channel's level, slope and spread, and its relation to the rest."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from offbeat.arrays import Bools, Floats
+from offbeat.incidents.cycles import Clock, bridged, rhythm
+from offbeat.incidents.departures import Burden, Departure, departures
+from offbeat.incidents.flag import Cause, Flag
+
+LEAST_LEVEL = 2.0
+"""A level must be off by this many typical row-to-row changes, however long it lasts."""
+LEAST_OF_RANGE = 0.02
+"""It must also be off by this share of the channel's usual range, which matters where there is no noise."""
+LEAST_SPREAD = 0.8
+"""Row-to-row changes must grow or shrink by this share of their usual size."""
+SPREAD_ROWS = 16
+"""The shortest stretch whose spread is judged."""
+TREND_PARTS = 12
+"""The slope is the rise over one such part of the series."""
+LEAST_TREND = 1.0
+"""That rise must change by this many typical row-to-row changes."""
+RELATED = 0.5
+"""A channel has a relation when the others explain this share of its variance."""
+RIDGE = 1e-3
+"""Keeps the regression stable when channels are copies of each other."""
+ROWS_PER_CHANNEL = 10
+"""Relations are learnt only from at least this many rows for each channel."""
+
+
+class Channel:
+    """One channel, less its drift and rhythm."""
+
+    def __init__(self, index: int, values: Floats, unknown: Bools, clocks: list[Clock]) -> None:
+        self.index = index
+        self.values = values
+        self.unknown = unknown.copy()
+        known = np.flatnonzero(~unknown) if unknown.any() else slice(None)
+        seen = values[known]
+        sample = np.sort(seen[:: len(seen) // 8192 | 1])
+        centred = values - sample[len(sample) // 2]
+        fits = [rhythm(centred, known, clock) for clock in clocks]
+        if len(fits) > 1:
+            fits.sort(key=lambda fit: (centred - fit[0])[known].var())
+        usual, self.rhythm = fits[0]
+        self.level = bridged(np.where(unknown, np.nan, centred - usual))
+        self.quantum = _quantum(sample)
+        usual_range = sample[-1 - len(sample) // 20] - sample[len(sample) // 20]
+        # The last term is rounding error.
+        self.least = LEAST_OF_RANGE * usual_range + max(1e-12 * np.abs(sample).max(), 1e-300)
+
+    def flags(self, burden: Burden) -> Iterator[Flag]:
+        """Departures of the level, and then of the slope and the spread of what is left."""
+        level = self.level.copy()
+        for found in self._level_departures(level, burden):
+            yield self._flag("step" if found.lasting else "level", found)
+            self.unknown[found.start : found.stop] = True
+        yield from self._trend_flags(level, burden)
+        changes = np.abs(np.diff(level, prepend=level[1]))
+        changes[self.unknown] = usual = _typical(changes[~self.unknown])
+        seen = changes.copy()
+        least = max(LEAST_SPREAD * usual, self.least)
+        for found in departures(changes, burden, least=least, quantum=self.quantum, shortest=SPREAD_ROWS):
+            size, excess = float(seen[found.start : found.stop].mean()), float(found.residual.mean())
+            yield Flag("spread", self.index, found.start, found.stop, found.severity, 0, size, size - excess)
+
+    def relation_flags(self, unexplained: Floats, burden: Burden) -> Iterator[Flag]:
+        """Departures of the part of the level that the other channels do not explain."""
+        for found in self._level_departures(unexplained, burden):
+            yield self._flag("relation", found)
+
+    def _trend_flags(self, level: Floats, burden: Burden) -> Iterator[Flag]:
+        lag = len(level) // TREND_PARTS
+        if lag < SPREAD_ROWS:
+            return
+        rise = level[lag:] - level[:-lag]
+        rise = np.concatenate([rise[:lag][::-1], rise])
+        least = max(LEAST_TREND * _typical(np.abs(np.diff(level))), self.least)
+        for found in departures(rise, burden, least=least, quantum=self.quantum, shortest=lag // 8 * 2):
+            if found.lasting:
+                # The rise over `lag` rows shows half of a new slope half a lag after it began.
+                start = max(found.start - lag // 2, 0)
+                yield replace(self._flag("trend", found), start=start)
+
+    def _level_departures(self, signal: Floats, burden: Burden) -> list[Departure]:
+        least = max(LEAST_LEVEL * _typical(np.abs(np.diff(signal))), self.least)
+        return departures(signal, burden, least=least, quantum=self.quantum)
+
+    def _flag(self, cause: Cause, found: Departure) -> Flag:
+        worst = int(np.abs(found.residual).argmax())
+        seen, off = float(self.values[found.start + worst]), float(found.residual[worst])
+        sign = 1 if off > 0 else -1
+        return Flag(
+            cause, self.index, found.start, found.stop, found.severity, sign, seen, seen - off, self.rhythm
+        )
+
+
+def unexplained(channels: list[Channel]) -> Iterator[tuple[Channel, Floats]]:
+    """For each channel that moves with the others, what a regression on them leaves."""
+    if len(channels) < 2 or len(channels[0].level) < ROWS_PER_CHANNEL * len(channels):
+        return
+    every = len(channels[0].level) // 16384 | 1
+    sample = np.stack([channel.level[::every] for channel in channels])
+    low, high = np.quantile(sample, [0.01, 0.99], axis=1, keepdims=True)
+    moving = np.flatnonzero(high - low > [[channel.least] for channel in channels])
+    if len(moving) < 2:
+        return
+    channels = [channels[k] for k in moving]
+    sample = np.clip(sample, low, high)[moving]
+    scale = sample.std(axis=1)
+    precision = np.linalg.inv(np.corrcoef(sample / scale[:, None]) + RIDGE * np.eye(len(moving)))
+    related = np.flatnonzero(1 / precision.diagonal() < 1 - RELATED)
+    weights = precision / precision.diagonal()[:, None] * scale[:, None] / scale
+    if len(related):
+        left = weights[related] @ np.stack([channel.level for channel in channels])
+        for k, signal in zip(related, left, strict=True):
+            yield channels[k], signal
+
+
+def _typical(sizes: Floats) -> float:
+    """The mean, without the largest hundredth."""
+    sample = np.sort(sizes[:: len(sizes) // 8192 | 1])
+    return float(sample[: len(sample) - len(sample) // 100].mean()) if len(sample) else 0.0
+
+
+def _quantum(ordered: Floats) -> float:
+    """The step between the values that a count or a rounded reading can take; 0 for a continuous one."""
+    repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+    step = float(np.diff(np.unique(ordered)).min()) if len(repeated) > 1 else np.inf
+    whole = bool((ordered == np.rint(ordered)).all())
+    return min(step, 1.0) if whole else step if step < np.inf else 0.0

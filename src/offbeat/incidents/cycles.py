@@ -1,0 +1,156 @@
+"""What a channel does at the same point of its neighbouring cycles."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+
+from offbeat.arrays import Floats, Ints
+from offbeat.series import Series
+
+DAY = np.timedelta64(1, "D")
+FEWEST_CYCLES = 3
+"""With two cycles that differ, nobody can say which one is wrong."""
+NEARBY_CYCLES = 9
+"""The expected value is a median over this many cycles, so up to four of them may be faulty."""
+REPEATS = 0.7
+"""A lag is a period when values that far apart differ by under this share of what nearby lags give."""
+CLEARLY_BETTER = 0.75
+"""A week replaces a day, and any other period replaces both, only by leaving under this share."""
+EMPTIEST_GRID = 8
+"""Where the times would need more than this many slots a row, rows are taken as evenly spaced."""
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    """Each row's slot on an even grid of time."""
+
+    slots: Ints
+    calendar: dict[int, str] = field(default_factory=dict)
+    """The slots in a day and in a week, with words for them."""
+
+
+def clocks(series: Series) -> list[Clock]:
+    """The wall clock, which people follow; and, if it changed, also elapsed time, which machines follow."""
+    rows = np.arange(len(series))
+    if series.time is None or series.step is None:
+        return [Clock(rows)]
+    time = series.time
+    if series.zone is not None:
+        time = pd.DatetimeIndex(time, tz="UTC").tz_convert(series.zone).tz_localize(None).to_numpy()
+    wall = np.rint((time - time.min()) / series.step).astype(np.int64)
+    if wall.max() > EMPTIEST_GRID * len(series):
+        return [Clock(rows)]
+    day = float(DAY / series.step)
+    calendar = {round(day): "at this time of day", round(7 * day): "at this time of the week"}
+    steps = np.maximum(np.rint(np.diff(series.time) / series.step), 1).astype(np.int64)
+    steps[series.clock_skips - 1] = 1
+    elapsed = np.concatenate([[0], np.cumsum(steps)])
+    changed = abs(np.abs(elapsed - wall).max() - day / 24) <= 1 <= day / 24 and (elapsed != wall).any()
+    return [Clock(wall, calendar), Clock(elapsed, calendar)] if changed else [Clock(wall, calendar)]
+
+
+def rhythm(values: Floats, known: Ints | slice, clock: Clock) -> tuple[Floats, str]:
+    """The steady drift and the repeating part of a channel, learnt from its `known` rows, and words for it."""
+    slots = clock.slots[known]
+    size = int(clock.slots.max()) + 1
+    seen = values[known]
+    sample = slice(None, None, len(seen) // 4096 | 1)
+    drift = _drift(seen[sample], slots[sample])
+    grid = np.full(size, np.nan)
+    grid[slots] = seen - drift * slots
+    tame = _tamed(grid)
+    period = _period(tame, clock.calendar)
+    if not period:
+        return drift * clock.slots, ""
+    # A second pass keeps a hole, which is filled with no regard to the cycle, from bending the level.
+    season = _across_cycles(grid - _moving_mean(tame, period), period)
+    if len(seen) < 0.99 * size:
+        season = _across_cycles(grid - _moving_mean(_tamed(grid - season), period), period)
+    words = clock.calendar.get(period, "at this point of its cycle")
+    return drift * clock.slots + season[clock.slots], words
+
+
+def bridged(values: Floats) -> Floats:
+    """A copy with straight lines across its NaNs."""
+    holes = np.isnan(values)
+    whole = values.copy()
+    if holes.all():
+        whole[:] = 0
+    elif holes.any():
+        whole[holes] = np.interp(np.flatnonzero(holes), np.flatnonzero(~holes), values[~holes])
+    return whole
+
+
+def _drift(values: Floats, slots: Ints) -> float:
+    """The rise per slot that most of the series shares. A step lifts one part of eight, so it is not drift."""
+    part = len(values) // 8
+    if part < 2:
+        return 0.0
+    levels = np.median(values[: 8 * part].reshape(8, part), axis=1)
+    apart = np.diff(slots[: 8 * part].reshape(8, part).mean(axis=1))
+    slopes = np.sort(np.diff(levels) / np.maximum(apart, 1))
+    return float(slopes[3]) if slopes[1] * slopes[-2] > 0 else 0.0
+
+
+def _tamed(grid: Floats) -> Floats:
+    """The grid without holes, and with wild values pulled in."""
+    whole = bridged(grid)
+    low, high = np.quantile(whole[:: len(whole) // 8192 | 1], [0.05, 0.95])
+    return np.clip(whole, 2 * low - high, 2 * high - low) if high > low else whole
+
+
+def _period(grid: Floats, calendar: dict[int, str]) -> int:
+    """The lag at which the series best repeats itself, or 0."""
+    size = len(grid)
+    longest = size // FEWEST_CYCLES
+    centred = grid - grid.mean()
+    if longest < 4 or not centred.any():
+        return 0
+    centred /= np.abs(centred).max()
+    reach = longest * 3 // 2 + 1
+    unit = 1 << max((size + reach).bit_length() - 4, 0)
+    padded = -(-(size + reach) // unit) * unit
+    spectrum = np.fft.rfft(centred, padded)
+    products = np.fft.irfft(spectrum.real**2 + spectrum.imag**2, padded)[:reach]
+    energy = np.concatenate([[0], np.cumsum(centred**2)])
+    squares = energy[::-1][:reach] + energy[-1] - energy[:reach] - 2 * products
+    difference = np.maximum(squares, 0) / (size - np.arange(reach))
+    total = np.concatenate([[0], np.cumsum(difference)])
+    lags = np.arange(2, longest + 1)
+    low, high = (lags + 1) // 2, lags * 3 // 2 + 1
+    left = np.ones(longest + 1)
+    left[2:] = (difference[lags] + 1e-9) / ((total[high] - total[low]) / (high - low) + 1e-9)
+    # Multiples of a period repeat as well as it does, so take the first dip that is nearly the deepest.
+    first = int(np.argmax(left * CLEARLY_BETTER <= left.min() + 1e-4))
+    own = first + int(left[first : first * 3 // 2 + 1].argmin())
+    best, to_beat = 0, REPEATS
+    for lag in [*calendar, own]:
+        if 2 <= lag <= longest and left[lag] < to_beat:
+            best, to_beat = lag, CLEARLY_BETTER * left[lag] - 1e-4
+    return best
+
+
+def _moving_mean(grid: Floats, width: int) -> Floats:
+    total = np.concatenate([[0], np.cumsum(grid)])
+    means = (total[width:] - total[:-width]) / width
+    return np.pad(means, (width // 2, (width - 1) // 2), mode="edge")
+
+
+def _across_cycles(grid: Floats, period: int) -> Floats:
+    """For each slot, the median of the same slot over the nearest cycles, skipping holes."""
+    cycles = np.pad(grid, (0, -len(grid) % period), constant_values=np.nan).reshape(-1, period)
+    width = min(NEARBY_CYCLES, len(cycles))
+    windows = sliding_window_view(cycles, width, axis=0)
+    medians = np.empty(windows.shape[:2])
+    block = max(1, 2**14 // period)
+    for first in range(0, len(windows), block):
+        ordered = np.sort(windows[first : first + block].reshape(-1, width))
+        middle = (ordered[:, width // 2] + ordered[:, (width - 1) // 2]) / 2
+        holed = np.flatnonzero(np.isnan(ordered[:, -1]))
+        count = np.maximum(width - np.isnan(ordered[holed]).sum(axis=1), 1)
+        middle[holed] = (ordered[holed, count // 2] + ordered[holed, (count - 1) // 2]) / 2
+        medians[first : first + block] = middle.reshape(-1, period)
+    every = np.pad(medians, ((width // 2, (width - 1) // 2), (0, 0)), mode="edge")
+    return bridged(every.ravel()[: len(grid)])

@@ -1,0 +1,28 @@
+"""What the checks hand on: one stretch of one channel that passed its limit."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Cause = Literal["level", "step", "trend", "spread", "relation", "shape", "state", "stuck", "blank", "pause"]
+
+
+@dataclass(frozen=True)
+class Flag:
+    """Flags that touch in time become one incident."""
+
+    cause: Cause
+    channel: int
+    start: int
+    stop: int
+    """Exclusive."""
+    severity: float
+    sign: int = 0
+    """1 above what was expected, -1 below, 0 where that has no meaning."""
+    observed: float | None = None
+    expected: float | None = None
+    rhythm: str = ""
+    """Words for the cycle that `expected` follows, such as "at this time of day"."""
+
+    @property
+    def rows(self) -> int:
+        return self.stop - self.start

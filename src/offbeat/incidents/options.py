@@ -1,0 +1,108 @@
+"""What the user may say about the verdict."""
+
+import re
+from dataclasses import dataclass
+from datetime import date, timedelta
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+
+from offbeat.errors import InputError
+from offbeat.series import Series
+
+STRICTNESS = {"low": 1.6, "normal": 1.0, "high": 0.7}
+"""What each sensitivity multiplies every limit by."""
+SIGNS = {"up": (0, 1), "down": (0, -1), "both": (-1, 0, 1)}
+SECONDS = {"ms": 0.001, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60}
+SECONDS |= {"h": 3600, "hour": 3600, "d": 86400, "day": 86400, "w": 604800, "week": 604800}
+
+Duration = int | str | timedelta | np.timedelta64
+Moment = int | str | date | np.datetime64
+
+
+@dataclass(frozen=True)
+class Options:
+    """Checked when made, so that a slip is refused before any data is read."""
+
+    sensitivity: str = "normal"
+    direction: str = "both"
+    min_duration: Duration | None = None
+    """A count of rows, or a length of time such as "15m"."""
+    normal_until: Moment | None = None
+    """A count of rows, or the first time that is not known to be normal."""
+
+    def __post_init__(self) -> None:
+        for name, known in ("sensitivity", STRICTNESS), ("direction", SIGNS):
+            if getattr(self, name) not in known:
+                raise InputError(
+                    f"There is no {name} {getattr(self, name)!r}; choose from {', '.join(known)}."
+                )
+        _duration(self.min_duration)
+        _moment(self.normal_until)
+
+    def normal_rows(self, series: Series) -> int:
+        """How many of the series' first rows are known to be normal."""
+        until = _moment(self.normal_until)
+        if isinstance(until, int):
+            rows = until
+        elif series.time is None:
+            raise InputError("The data has no time column, so give the normal part as a count of rows.")
+        else:
+            if until.tzinfo is None and series.zone is not None:
+                until = until.tz_localize(series.zone, ambiguous=True, nonexistent="shift_forward")
+            elif until.tzinfo is not None and series.zone is None:
+                raise InputError(
+                    "The data's times have no zone; name one, or end the normal part without one."
+                )
+            rows = int(np.count_nonzero(series.time < until.to_datetime64()))
+            if rows == 0:
+                raise InputError(f"No row comes before {self.normal_until}; end the normal part later.")
+        if rows >= len(series):
+            raise InputError(
+                f"The normal part covers all {len(series):,} rows; end it earlier, to leave some to check."
+            )
+        return rows
+
+    def shortest(self, series: Series) -> int | np.timedelta64:
+        """The least that an incident must last, in rows or in time."""
+        least = _duration(self.min_duration)
+        if not isinstance(least, int) and series.time is None:
+            raise InputError("The data has no time column, so give the minimum duration as a count of rows.")
+        return least
+
+
+def _count(given: object) -> int | None:
+    if given is None:
+        return 0
+    whole = isinstance(given, Integral) and not isinstance(given, bool | np.timedelta64)
+    return int(str(given)) if (whole or isinstance(given, str)) and str(given).strip().isdecimal() else None
+
+
+def _duration(given: Duration | None) -> int | np.timedelta64:
+    if (rows := _count(given)) is not None:
+        return rows
+    if isinstance(given, timedelta | np.timedelta64) and pd.Timedelta(given) >= pd.Timedelta(0):
+        return pd.Timedelta(given).to_timedelta64()
+    part = r"(\d{1,9}(?:\.\d+)?)\s*(" + "|".join(SECONDS) + r")s?(?![a-z])\s*"
+    text = str(given).strip().lower()
+    if not re.fullmatch(f"(?:{part})+", text):
+        raise InputError(
+            f"Give the minimum duration as a count of rows or like 90s, 15m or 2h, not {given!r}."
+        )
+    return np.timedelta64(
+        round(1000 * sum(float(n) * SECONDS[unit] for n, unit in re.findall(part, text))), "ms"
+    )
+
+
+def _moment(given: Moment | None) -> int | pd.Timestamp:
+    if (rows := _count(given)) is not None:
+        return rows
+    # Only ISO text: 03/04/2025 could be March or April.
+    if isinstance(given, date | np.datetime64) or re.match(r"\s*\d{4}-\d\d-\d\d", str(given)):
+        moment = pd.to_datetime(str(given).strip(), format="ISO8601", errors="coerce")
+        if not pd.isna(moment):
+            return moment
+    raise InputError(
+        f"End the normal part with a count of rows or a time like 2025-03-10T09:00, not {given!r}."
+    )

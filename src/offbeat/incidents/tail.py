@@ -1,0 +1,70 @@
+"""The one threshold: how far ordinary stretches go, in a series of this length."""
+
+import math
+
+import numpy as np
+
+from offbeat.arrays import Floats
+
+SEGMENTS = 256
+"""The series is cut into at most this many segments, and each gives only its peak, so a burst counts once."""
+FEWEST_SEGMENTS = 10
+"""With fewer peaks than this, nothing is known about their tail."""
+SET_ASIDE = 0.03
+"""The share of the peaks that may be faults without moving the limit. What is commoner is habit."""
+FEWEST_SET_ASIDE = 2
+"""One fault can straddle two segments."""
+FALSE_ALARMS = 0.01
+"""The chance that a clean series passes one limit, if the fitted tail is right."""
+LIGHT_TAIL = 0.11
+"""The growth of log peaks, per e-fold of rarity, that bell-shaped noise shows. Only more is a heavy tail."""
+TAIL_GAIN = 4.0
+"""Turns growth beyond LIGHT_TAIL into the tail's shape; at 4, Student's t gets about its true shape."""
+HEAVIEST_TAIL = 0.4
+"""The largest shape believed. Without it, a spiky channel could never have an incident."""
+MARGIN = 1.5
+"""Even where all peaks are alike, the limit is this many times a high one."""
+
+
+def limit(sizes: Floats, *, grain: float = 0.0, trials: float = 1.0, shortest: int = 2) -> float:
+    """The size that `trials` clean series like this one are unlikely to reach; infinite if it is too short.
+
+    An extreme-value curve goes through the median peak and a high one, and is followed out to the rarity
+    asked for. `grain` is a size too small to matter, and `shortest` the fewest values in a segment.
+    """
+    count = min(SEGMENTS, len(sizes) // shortest)
+    if count < FEWEST_SEGMENTS:
+        return math.inf
+    peaks = np.sort(np.maximum.reduceat(sizes, np.arange(count) * len(sizes) // count))[::-1]
+    aside = max(FEWEST_SET_ASIDE, round(SET_ASIDE * count))
+    middle = max(count // 2, aside + 2)
+    high, usual = float(peaks[aside]), float(peaks[middle])
+    if high <= usual:
+        return MARGIN * high
+    known = _rarity((aside + 1) / (count + 1))
+    fitted = known - _rarity((middle + 1) / (count + 1))
+    beyond = _rarity(FALSE_ALARMS / (count * trials)) - known
+    growth = math.log((high + grain) / (usual + grain)) / fitted if usual + grain > 0 else math.inf
+    shape = min(max(TAIL_GAIN * (growth - LIGHT_TAIL), 1e-6), HEAVIEST_TAIL)
+    return max(
+        high + (high - usual) * math.expm1(shape * beyond) / -math.expm1(-shape * fitted), MARGIN * high
+    )
+
+
+def limit_given_normal(
+    sizes: Floats, normal: int, *, grain: float = 0.0, trials: float = 1.0, shortest: int = 2
+) -> float:
+    """`limit`, where the first `normal` sizes are known to be ordinary.
+
+    They bound it from below, and their own tail from above, so later faults never become habit.
+    """
+    found = limit(sizes, grain=grain, trials=trials, shortest=shortest)
+    if normal <= 0:
+        return found
+    own = limit(sizes[:normal], grain=grain, trials=trials * len(sizes) / normal, shortest=shortest)
+    return max(min(found, own), float(sizes[:normal].max()))
+
+
+def _rarity(chance: float) -> float:
+    """A chance of being exceeded, on the Gumbel scale."""
+    return -math.log(-math.log1p(-chance))

@@ -1,0 +1,151 @@
+"""The verdict on one series: run every check, and join what they flag."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from offbeat.arrays import Bools
+from offbeat.errors import InputError
+from offbeat.evidence import Evidence
+from offbeat.incidents import feed, joining, shapes, wording
+from offbeat.incidents.channels import Channel, unexplained
+from offbeat.incidents.cycles import DAY, FEWEST_CYCLES, clocks
+from offbeat.incidents.departures import Burden
+from offbeat.incidents.flag import Flag
+from offbeat.incidents.incident import Incident
+from offbeat.incidents.options import SIGNS, STRICTNESS, Options
+from offbeat.series import Series
+
+FEWEST_ROWS = 30
+"""Fewer values than this cannot show what is ordinary."""
+UNPROPOSED = 2.0
+"""A stretch that the detector did not propose must reach this many times its limit."""
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """The incidents of one series, in time order."""
+
+    incidents: list[Incident]
+    spans: list[tuple[int, int]]
+    """Each incident's start and exclusive stop, in rows of the series."""
+    notes: list[str]
+
+
+def require_rows(series: Series) -> None:
+    """Refuse a series that is too short to be judged."""
+    rows = int((~series.missing).sum(axis=0).max())
+    if rows < FEWEST_ROWS:
+        raise InputError(f"Too few rows to tell what is normal ({rows}); give at least {FEWEST_ROWS}.")
+
+
+def judge(series: Series, evidence: Evidence, options: Options | None = None) -> Verdict:
+    """Judge any detector's evidence against the series that it came from."""
+    options = options or Options()
+    require_rows(series)
+    if evidence.scores.shape != (len(series),) or not np.isfinite(evidence.scores).all():
+        raise InputError(
+            "The detector must give one finite score for each row; try offbeat.testing.check_detector."
+        )
+    normal, shortest = options.normal_rows(series), options.shortest(series)
+    strictness = STRICTNESS[options.sensitivity]
+
+    flags, unknown = _feed_flags(series, strictness, normal)
+    flags += _value_flags(series, evidence, unknown, flags, strictness, normal)
+    routine = joining.routine(flags, series)
+    flags = [flag for flag in flags if flag not in routine and flag.stop > normal]
+
+    signs = SIGNS[options.direction]
+    # Echoes are dropped before a direction is, or the echo of an unwanted dip would be reported as a rise.
+    wanted = [flag for group in joining.join(flags) for flag in group if flag.sign in signs]
+    groups = [group for group in joining.join(wanted) if _lasts(group, series, shortest)]
+    source = wording.source_rows(series)
+    return Verdict(
+        [wording.describe(group, series, source) for group in groups],
+        [joining.span(group) for group in groups],
+        _notes(series, flags, bool(routine)),
+    )
+
+
+def _feed_flags(series: Series, strictness: float, normal: int) -> tuple[list[Flag], Bools]:
+    """The feed's own faults, and the cells, as (channels, rows), that say nothing about the thing measured."""
+    flags = list(feed.pauses(series, strictness, normal))
+    unknown = series.missing.T.copy()
+    for k, missing in enumerate(unknown):
+        values = np.ascontiguousarray(series.values[:, k])
+        flags += feed.blanks(k, missing, strictness, normal)
+        held = [
+            *feed.new_states(k, values, missing, strictness),
+            *feed.stuck(k, values, missing, strictness, normal),
+        ]
+        for flag in held:
+            flags.append(flag)
+            missing[flag.start : flag.stop] = True
+    return flags, unknown
+
+
+def _value_flags(
+    series: Series, evidence: Evidence, unknown: Bools, outages: list[Flag], strictness: float, normal: int
+) -> list[Flag]:
+    times = clocks(series)
+    channels = [
+        Channel(k, np.ascontiguousarray(series.values[:, k]), unknown[k], times)
+        for k in range(len(series.channels))
+        if (~unknown[k]).sum() >= FEWEST_ROWS and np.ptp(series.values[:, k]) > 0
+    ]
+    proposed = np.concatenate([[0], np.cumsum(shapes.proposals(evidence.scores))])
+    burden = Burden(proposed, UNPROPOSED, strictness, normal, trials=len(channels))
+    flags = [flag for channel in channels for flag in channel.flags(burden)]
+    for channel, signal in unexplained(channels):
+        flags += channel.relation_flags(signal, burden)
+    flags = [flag for flag in flags if not _echoes_outage(flag, outages, unknown)]
+
+    explained = np.zeros(len(series), dtype=bool)
+    for flag in outages + flags:
+        explained[max(flag.start - joining.NEAR_ROWS, 0) : flag.stop + joining.NEAR_ROWS] = True
+    odd = shapes.odd_shapes(series.values, evidence, explained, strictness, normal)
+    return flags + [flag for flag in odd if not unknown[flag.channel, flag.start : flag.stop].any()]
+
+
+def _echoes_outage(flag: Flag, outages: list[Flag], unknown: Bools) -> bool:
+    """Whether the flag is only a side of missing data: a level that moved meanwhile, or a relation to it."""
+    if flag.cause == "relation" and unknown[:, flag.start : flag.stop].mean(axis=1).max() > 0.5:
+        return True
+    if flag.cause in ("step", "spread"):
+        near = [o for o in outages if o.start - flag.rows <= flag.start <= o.stop + joining.NEAR_ROWS]
+        if any(o.cause == "pause" or o.channel == flag.channel for o in near):
+            return True
+    return bool(unknown[flag.channel, flag.start : flag.stop].all())
+
+
+def _lasts(group: list[Flag], series: Series, shortest: int | np.timedelta64) -> bool:
+    if any(flag.cause in ("step", "trend") for flag in group):  # only its onset is reported
+        start = joining.span(group)[0]
+        group = [Flag("step", 0, start, len(series), 1)]
+    lasted = wording.duration(group, series)
+    if isinstance(shortest, np.timedelta64):
+        return bool(lasted >= shortest)
+    start, stop = joining.span(group)
+    absent = group[0].cause == "pause" and series.step is not None
+    return bool((lasted / series.step if absent else stop - start) >= shortest)
+
+
+def _notes(series: Series, flags: list[Flag], routine: bool) -> list[str]:
+    notes = []
+    for name, count in zip(series.channels, (~series.missing).sum(axis=0).tolist(), strict=True):
+        if count < FEWEST_ROWS:
+            notes.append(f"{name} has only {count} values, too few to check.")
+    if series.time is not None and series.step is not None:
+        if series.step < DAY and series.time[-1] - series.time[0] + series.step < FEWEST_CYCLES * DAY:
+            notes.append(
+                f"The data covers under {FEWEST_CYCLES} days, so any daily pattern is not yet known."
+            )
+        long = np.diff(series.time) / series.step > feed.SHORTEST_GAP + 1
+        long[series.clock_skips - 1] = False
+        if (usual := int(long.sum()) - sum(flag.cause == "pause" for flag in flags)) > 0:
+            notes.append(f"Long pauses that are usual for this feed were not reported as gaps ({usual:,}).")
+    if routine:
+        notes.append(
+            "Stretches that recur a day or a week apart were taken as routine, like nights or weekends."
+        )
+    return notes

@@ -1,0 +1,149 @@
+"""A group of flags, put in the user's own terms: rows, times, names and a sentence."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from offbeat.arrays import Ints
+from offbeat.incidents.flag import Cause, Flag
+from offbeat.incidents.incident import Incident, Kind
+from offbeat.incidents.joining import span
+from offbeat.series import Series
+
+LONGEST_SPIKE = 30
+"""A departure in one direction is a spike or a dip up to this many rows, and a level shift beyond."""
+KINDS: dict[Cause, Kind] = {
+    "step": "level_shift",
+    "trend": "pattern",
+    "spread": "noise",
+    "relation": "relation",
+    "shape": "pattern",
+    "state": "level_shift",
+    "stuck": "stuck",
+    "blank": "gap",
+    "pause": "gap",
+}
+UNITS = (("day", 86400.0), ("hour", 3600.0), ("minute", 60.0), ("second", 1.0), ("millisecond", 0.001))
+
+
+def source_rows(series: Series) -> Ints:
+    """For each row of the series, the first of the input's rows that it was made from."""
+    source = np.full(len(series), series.input_length)
+    np.minimum.at(source, series.row_of_input, series.input_rows)
+    return source
+
+
+def describe(group: list[Flag], series: Series, source: Ints) -> Incident:
+    """The incident for a group whose most severe flag comes first."""
+    start, stop = span(group)
+    own = [flag for flag in group if flag.channel == group[0].channel]
+    kind = _kind(own)
+    # The numbers are those of the largest departure, and a spread has none of its own to offer.
+    lead = max(own, key=lambda f: (f.cause != "spread", abs((f.observed or 0) - (f.expected or 0))))
+    names = list(dict.fromkeys(series.channels[flag.channel] for flag in group))
+    rows = int(source[start]), int(source[stop - 1])
+    reason = _reason(kind, lead, series, _words_for(duration(group, series)))
+    if lead.cause == "pause":
+        names = list(series.channels)
+    elif len(names) > 1:
+        others = " and ".join(names[1:]) if len(names) <= 3 else f"{len(names) - 1} other channels"
+        reason += f"; {others} {'was' if len(names) == 2 else 'were'} also affected"
+    return Incident(
+        series=series.id,
+        kind=kind,
+        severity=round(float(group[0].severity), 2),
+        start=rows[0] if series.time is None else _iso(series.time[start], series),
+        end=rows[1] if series.time is None else _iso(series.time[stop - 1], series),
+        start_row=rows[0],
+        end_row=rows[1],
+        channels=names,
+        observed=None if lead.cause == "spread" else lead.observed,
+        expected=None if lead.cause == "spread" else lead.expected,
+        reason=reason,
+    )
+
+
+def duration(group: list[Flag], series: Series) -> int | np.timedelta64:
+    """How long the problem lasted: in time if there is any, else in rows."""
+    start, stop = span(group)
+    if series.time is None or series.step is None:
+        return stop - start
+    between = series.time[stop - 1] - series.time[start]
+    return between - series.step if group[0].cause == "pause" else between + series.step
+
+
+def _kind(own: list[Flag]) -> Kind:
+    causes = {flag.cause for flag in own}
+    levels = [flag for flag in own if flag.cause == "level"]
+    if "step" in causes or "state" in causes:
+        return "level_shift"
+    if not levels:
+        return KINDS[own[0].cause]
+    if sum(flag.rows for flag in own if flag.cause == "spread") > 4 * sum(flag.rows for flag in levels):
+        return "noise"
+    weight = sum(flag.rows * flag.severity for flag in levels)
+    net = sum(flag.sign * flag.rows * flag.severity for flag in levels)
+    if abs(net) < 0.6 * weight:
+        return "noise" if len(levels) > 3 and np.median([flag.rows for flag in levels]) <= 3 else "pattern"
+    if max(flag.rows for flag in levels) > LONGEST_SPIKE:
+        return "level_shift"
+    return "spike" if net > 0 else "dip"
+
+
+def _reason(kind: Kind, flag: Flag, series: Series, lasted: str) -> str:
+    name = series.channels[flag.channel]
+    if flag.observed is None:
+        return f"no rows arrived for {lasted}" if flag.cause == "pause" else f"{name} was blank for {lasted}"
+    if flag.expected is None:
+        return f"{name} was stuck at {flag.observed:.10g} for {lasted}"
+    seen, usual = _numbers(flag.observed, flag.expected)
+    moved = "rose" if flag.observed > flag.expected else "fell"
+    instead = f"where about {usual} is usual {flag.rhythm}".rstrip()
+    if flag.cause == "state":
+        return f"{name} was {flag.observed:.10g} for {lasted}, a state that it takes nowhere else"
+    if flag.cause == "spread":
+        how = "noisier" if moved == "rose" else "quieter"
+        return f"{name} turned {how}, moving by about {seen} a row, where about {usual} is usual"
+    if flag.cause == "relation":
+        return f"{name} was {seen}, where the channels that it moves with suggest about {usual}"
+    if flag.cause == "shape":
+        return f"{name} took an unusual shape, reaching {seen} where the most similar stretch has {usual}"
+    if flag.cause == "trend":
+        turned = "upward" if moved == "rose" else "downward"
+        return f"{name} turned {turned} and kept going, reaching {seen} where its earlier trend gives {usual}"
+    if flag.cause == "step":
+        return f"{name} {moved} to {seen}, {instead}, and did not come back soon"
+    if kind == "level_shift":
+        return f"{name} ran {'high' if moved == 'rose' else 'low'} for {lasted}, reaching {seen} {instead}"
+    if kind in ("pattern", "noise"):
+        how = "left its usual pattern" if kind == "pattern" else "turned noisy"
+        return f"{name} {how} for {lasted}, reaching {seen} {instead}"
+    return f"{name} {moved} to {seen}, {instead}"
+
+
+def _numbers(observed: float, expected: float) -> tuple[str, str]:
+    """Both numbers to three figures, or to as many as show two of their difference."""
+    size, apart = max(abs(observed), abs(expected)), abs(observed - expected)
+    if not 1e-6 < size < 1e15:
+        return f"{observed:.4g}", f"{expected:.4g}"
+    places = max(2 - math.floor(math.log10(size)), 1 - math.floor(math.log10(apart or size)), 0)
+    texts = [f"{value:z,.{places}f}" for value in (observed, expected)]
+    seen, usual = (text.rstrip("0").rstrip(".") if places else text for text in texts)
+    return seen, usual
+
+
+def _words_for(length: int | np.timedelta64) -> str:
+    unit, amount = "row", 0.0
+    if isinstance(length, np.timedelta64):
+        seconds = float(length / np.timedelta64(1, "s"))
+        unit, size = next(((unit, size) for unit, size in UNITS if seconds >= 2 * size), UNITS[-1])
+        amount = round(seconds / size, 1)
+    else:
+        amount = length
+    return f"{amount:,.10g} {unit}{'' if amount == 1 else 's'}"
+
+
+def _iso(time: np.datetime64, series: Series) -> str:
+    moment = pd.Timestamp(time)
+    return (moment if series.zone is None else moment.tz_localize("UTC").tz_convert(series.zone)).isoformat()
