@@ -1,11 +1,15 @@
 """The `offbeat` command. Each subcommand is a module of this package that defines `command`."""
 
+import io
+import os
+import sys
+import traceback
 from importlib import import_module
 from typing import Any
 
 import click
 
-from offbeat.cli.streams import CANNOT_CHECK, say_error
+from offbeat.cli.streams import CANNOT_CHECK, INTERRUPTED, PIPE_CLOSED, say_error
 from offbeat.errors import OffbeatError
 
 COMMANDS = ("detect", "demo", "evaluate", "bench")
@@ -19,14 +23,31 @@ class _Commands(click.Group):
         return import_module(f"offbeat.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Python and click would give status 1 for all of these, and 1 means that there are incidents.
         try:
-            return super().invoke(ctx)
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except (KeyboardInterrupt, click.Abort):
+            ctx.exit(INTERRUPTED)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails too
+            ctx.exit(PIPE_CLOSED)
         except OffbeatError as error:
             say_error(str(error))
-            ctx.exit(CANNOT_CHECK)
+        except MemoryError:
+            say_error("There is not enough memory; give fewer rows or channels at a time.")
+        except Exception:
+            traceback.print_exc()
+        ctx.exit(CANNOT_CHECK)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="offbeat", prog_name="offbeat")
 def main() -> None:
     """Find anomalies in time series, with no labels and no tuning."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a channel's name may not fit the locale

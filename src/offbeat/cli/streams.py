@@ -1,19 +1,21 @@
-"""Exit statuses, and the lines that go to standard error."""
+"""Exit statuses, and what goes to standard error: errors, notes and progress."""
 
-import re
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import click
 
+from offbeat.report.escaping import printable
+
 INCIDENTS_FOUND = 1
 CANNOT_CHECK = 2
+INTERRUPTED = 130
+PIPE_CLOSED = 141
 
-# Control characters drive a terminal, and the bidirectional ones reorder the rest of a line.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """Spell out the characters that a terminal would obey."""
-    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+MOST_NOTES_ON_A_TERMINAL = 20
+SECONDS_BEFORE_PROGRESS = 0.7
 
 
 def say_error(message: str) -> None:
@@ -22,3 +24,48 @@ def say_error(message: str) -> None:
 
 def say_note(message: str) -> None:
     click.secho(f"Note: {printable(message)}", dim=True, err=True)
+
+
+def say_notes(notes: Sequence[str]) -> None:
+    shown = notes[:MOST_NOTES_ON_A_TERMINAL] if sys.stderr.isatty() else notes
+    for note in shown:
+        say_note(note)
+    if len(shown) < len(notes):
+        say_note(f"There are {len(notes) - len(shown):,} more notes; --format json lists them all.")
+
+
+@contextmanager
+def progress_bar(first_step: str) -> Iterator[Callable[[int, int, str], None]]:
+    """Give a `progress(done, total, what)`. The bar shows on a terminal, once work proves long."""
+    if not sys.stderr.isatty():
+        yield lambda done, total, what: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+    )
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task = bar.add_task(first_step, total=None)
+
+    def progress(done: int, total: int, what: str) -> None:
+        # A single step has no share to show, so it gets a new, pulsing bar.
+        nonlocal task
+        if total <= 1 and bar.tasks[0].total is not None:
+            bar.remove_task(task)
+            task = bar.add_task("", total=None)
+        bar.update(task, completed=done, total=total if total > 1 else None, description=printable(what))
+
+    delay = threading.Timer(SECONDS_BEFORE_PROGRESS, bar.start)
+    delay.start()
+    try:
+        yield progress
+    finally:
+        delay.cancel()
+        delay.join()
+        if bar.live.is_started:
+            bar.stop()

@@ -1,0 +1,43 @@
+"""`offbeat demo`: the main job, on made-up data."""
+
+import click
+
+from offbeat.cli.streams import progress_bar, say_notes
+from offbeat.files import atomic_text, require_safe_output
+from offbeat.report.escaping import printable
+
+
+@click.command("demo")
+@click.option(
+    "--report",
+    default="offbeat-demo.html",
+    show_default=True,
+    metavar="FILE.html",
+    help="Where to write the report.",
+)
+@click.option("--data", metavar="FILE.csv", help="Also write the example, to try `offbeat detect` on.")
+def command(report: str, data: str | None) -> None:
+    """Find the faults in a made-up example, and write a report."""
+    for output in filter(None, (report, data)):
+        require_safe_output(output, [])
+    with progress_bar("Checking the example"):
+        import pandas as pd
+
+        from offbeat import pipeline, synthetic
+        from offbeat.report import page, terminal
+
+        example = synthetic.example()
+        frame = pd.DataFrame(
+            example.values, pd.Index(example.time, name="time"), example.channels
+        ).reset_index()
+        findings = pipeline.run(frame)
+        with atomic_text(report) as file:
+            file.write(page.report(findings, "Demo: a made-up web service"))
+        if data:
+            with atomic_text(data) as file:
+                frame.to_csv(file, index=False)
+
+    click.echo(f"A made-up web service, with {len(example.faults)} planted faults.\n", err=True)
+    say_notes(findings.notes)
+    terminal.show(findings)
+    click.echo(f"\nOpen {printable(report)} for the plots, then try: offbeat detect YOUR_FILE.csv", err=True)

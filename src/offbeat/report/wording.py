@@ -1,0 +1,140 @@
+"""The phrases and the choice of incidents that every view shares."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from offbeat.incidents import Incident
+from offbeat.pipeline import Checked, Findings
+from offbeat.report.axis import positions
+from offbeat.report.escaping import printable
+from offbeat.series import Series
+
+_UNITS = [("d", 86_400), ("h", 3600), ("min", 60), ("s", 1)]
+# The severities at which an incident's colour deepens.
+_GRADES = (1.5, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """An incident, with its place among the findings."""
+
+    number: int
+    incident: Incident
+    checked: Checked
+    span: tuple[int, int]
+
+    @property
+    def start(self) -> str:
+        return _moment(self.incident.start, self.checked.series)
+
+    @property
+    def length(self) -> str:
+        start, end, step = self.incident.start, self.incident.end, self.checked.series.step
+        if isinstance(start, int) or isinstance(end, int) or step is None:
+            return counted(self.span[1] - self.span[0], "row")
+        between = datetime.fromisoformat(end) - datetime.fromisoformat(start)
+        return duration(between.total_seconds() + float(step / np.timedelta64(1, "s")))
+
+    @property
+    def kind(self) -> str:
+        return self.incident.kind.replace("_", " ")
+
+    @property
+    def severity(self) -> str:
+        return (
+            f"{self.incident.severity:.1f}"
+            if self.incident.severity < 100
+            else f"{self.incident.severity:.3g}"
+        )
+
+    @property
+    def grade(self) -> int:
+        """0, 1 or 2."""
+        return sum(self.incident.severity >= grade for grade in _GRADES)
+
+
+def entries(findings: Findings, most: int | None = None) -> list[Entry]:
+    """The `most` severe incidents, in their own order."""
+    places = [
+        (i, one, span) for one in findings.checked for i, span in zip(one.incidents, one.spans, strict=True)
+    ]
+    worst = sorted(range(len(places)), key=lambda index: -places[index][0].severity)[:most]
+    return [Entry(index + 1, *places[index]) for index in sorted(worst)]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 or noun.endswith('s') else 's'}"
+
+
+def duration(seconds: float) -> str:
+    """In at most two units.
+
+    >>> duration(5400), duration(90_061), duration(0.25)
+    ('1 h 30 min', '1 d 1 h', '250 ms')
+    """
+    if seconds < 60:
+        return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+    first = next(index for index, (_, size) in enumerate(_UNITS) if seconds >= size)
+    (large, large_size), (small, small_size) = _UNITS[first : first + 2]
+    whole, rest = divmod(round(seconds / small_size), large_size // small_size)
+    return f"{whole:,} {large}" + (f" {rest} {small}" if rest else "")
+
+
+def verdict(findings: Findings) -> str:
+    """The headline, which never passes over what was not checked."""
+    found = counted(len(findings.incidents), "incident") if findings.incidents else "No incidents"
+    if not findings.unchecked:
+        return found
+    total = len(findings.checked) + len(findings.unchecked)
+    return (
+        f"{found} in what was checked; {len(findings.unchecked):,} of {total:,} series could not be checked"
+    )
+
+
+def extent(findings: Findings) -> str:
+    """How much was checked."""
+    rows = counted(sum(len(one.series) for one in findings.checked), "row")
+    if len(findings.checked) > 1:
+        return f"{counted(len(findings.checked), 'series')}, {rows}"
+    series = findings.checked[0].series
+    words = f"{rows}, {counted(len(series.channels), 'channel')}"
+    if series.time is None:
+        return words
+    first, last = np.datetime_as_string(positions(series, dates=True)[[0, -1]], "s")
+    zone = f" ({series.zone})" if series.zone else ""
+    if first[:10] == last[:10]:
+        return f"{words}, {first[:10]} {first[11:]} to {last[11:]}{zone}"
+    return f"{words}, {first[:10]} to {last[:10]}{zone}"
+
+
+def left_out(findings: Findings, shown: int) -> str:
+    total = len(findings.incidents)
+    return f"These are the {shown:,} most severe of {total:,} incidents" if shown < total else ""
+
+
+def plain_summary(findings: Findings, most: int = 10) -> str:
+    shown = entries(findings, most)
+    lines = [f"{verdict(findings)} ({extent(findings)})"]
+    for entry in shown:
+        series = "" if entry.incident.series is None else f"{entry.incident.series}: "
+        lines.append(
+            f"  {entry.start}  {entry.kind}, severity {entry.severity}: {series}{entry.incident.reason}"
+        )
+    if rest := left_out(findings, len(shown)):
+        lines.append(f"{rest}; see .incidents.")
+    if findings.notes:
+        lines.append(f"{counted(len(findings.notes), 'note')}; see .notes.")
+    return "\n".join(map(printable, lines))
+
+
+def _moment(at: str | int, series: Series) -> str:
+    """On the series' own clock, and no finer than its step calls for."""
+    if isinstance(at, int):
+        return f"row {at}"
+    moment = datetime.fromisoformat(at).replace(tzinfo=None)
+    step = 0 if series.step is None else series.step / np.timedelta64(1, "s")
+    if step >= 86_400 and moment.time() == datetime.min.time():
+        return moment.date().isoformat()
+    return moment.isoformat(" ", "minutes" if step >= 60 else "seconds" if step >= 1 else "milliseconds")

@@ -1,0 +1,35 @@
+"""Findings with known incidents, so that a view's tests do not depend on any verdict."""
+
+import numpy as np
+import pandas as pd
+
+from offbeat.incidents import Incident
+from offbeat.pipeline import Checked, Findings
+from offbeat.series import Series
+
+START = np.datetime64("2025-03-03T00:00:00")
+STEP = np.timedelta64(60, "s")
+
+
+def checked(rows=2000, channels=("cpu", "memory"), spikes=(1200,), id=None, timed=True, zone=None):
+    """Noise with one-row spikes to 99, which go to each channel in turn."""
+    values = np.random.default_rng(0).normal(50, 1, (rows, len(channels)))
+    scores, time = np.random.default_rng(1).random(rows), START + np.arange(rows) * STEP
+    incidents = []
+    for index, row in enumerate(spikes):
+        name = channels[index % len(channels)]
+        values[row, index % len(channels)], scores[row] = 99, 9
+        moment = pd.Timestamp(time[row], tz="UTC").tz_convert(zone)
+        at = moment.isoformat() if timed else row
+        incidents.append(
+            Incident(id, "spike", 2.0 + index, at, at, row, row, [name], 99.0, 50.0, f"{name} rose to 99")
+        )
+    order = np.arange(rows)
+    clock = {"time": time, "step": STEP, "zone": zone} if timed else {}
+    series = Series(values, list(channels), np.zeros(values.shape, bool), order, order, rows, id=id, **clock)
+    return Checked(series, scores, incidents, [(row, row + 1) for row in spikes])
+
+
+def findings(*parts, notes=(), unchecked=None):
+    incidents = [incident for part in parts for incident in part.incidents]
+    return Findings(incidents, parts[0].scores, list(notes), unchecked or {}, list(parts))
