@@ -1,10 +1,9 @@
 """The detectors that offbeat knows by name."""
 
-import inspect
-from importlib import import_module
 from typing import Any
 
 from offbeat.detectors.base import Detector
+from offbeat.detectors.plugins import build, load_class
 from offbeat.errors import InputError
 
 DEFAULT = "spectral"
@@ -17,14 +16,9 @@ REGISTRY = {
 
 
 def detector(name: str = DEFAULT, **parameters: Any) -> Detector:
-    """Make a detector by name; keywords are its parameters."""
-    if name.lower() not in REGISTRY:
-        raise InputError(f"There is no detector {name!r}; choose from {', '.join(REGISTRY)}.")
-    module, _, class_name = REGISTRY[name.lower()].partition(":")
-    kind = getattr(import_module(module), class_name)
-    known = inspect.signature(kind).parameters
-    for key in parameters:
-        if key not in known:
-            advice = f"choose from {', '.join(known)}" if known else "it takes none"
-            raise InputError(f"The detector {name} has no parameter {key!r}; {advice}.")
-    return kind(**parameters)
+    """Make a detector by name, or from `module:Class` or `file.py:Class`; keywords are its parameters."""
+    target = REGISTRY.get(name.lower(), name)
+    if ":" not in target:
+        choices = ", ".join(REGISTRY)
+        raise InputError(f"There is no detector {name!r}; choose from {choices}, or give module:Class.")
+    return build(name, load_class(target), parameters)
