@@ -31,7 +31,7 @@ def test_only_every_threshold_gives_a_perfect_ranking_of_a_rare_event_full_marks
     labels = np.zeros(20_000)
     labels[5000:5005] = 1
     scores = labels + np.random.default_rng(0).random(len(labels)) / 2
-    assert metrics.vus_pr(labels, scores, window=0, thresholds=None) == 1
+    assert metrics.vus_pr(labels, scores, window=0, thresholds=None) == exactly(1)
     assert metrics.vus_pr(labels, scores, window=0) < 0.5
 
 

@@ -47,7 +47,7 @@ def _recall_lost(
     flag_before, flag_after = gap_start > low, gap_stop < high
     begin, end = np.maximum(start, gap_start).astype(float), np.minimum(stop, gap_stop).astype(float)
     middle = np.clip((gap_start + gap_stop) / 2, begin, end)
-    split = np.where(flag_before, np.where(flag_after, middle, end), begin)
+    split: Floats = np.where(flag_before, np.where(flag_after, middle, end), begin)
     area = worse(begin - gap_start, split - gap_start, high - gap_start)
     area += worse(gap_stop - end, gap_stop - split, gap_stop - low)
     return np.where(flag_before | flag_after, area / (high - low) / (stop - start), 1.0)

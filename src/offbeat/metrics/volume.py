@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offbeat.arrays import Floats, Ints
-from offbeat.compiled import kernel
+from offbeat.compiled import kernel, vector_kernel
 from offbeat.metrics.inputs import as_count
 from offbeat.metrics.ranking import Ranking
 
@@ -45,8 +45,8 @@ def buffered_areas(ranking: Ranking, buffers: Ints, thresholds: int | None) -> A
         step_of_row,
         ranking.starts,
         ranking.stops,
-        before[::-1].copy(),
-        flagged[::-1].copy(),
+        before[::-1].astype(np.float64),
+        flagged[::-1].astype(np.float64),
         buffers,
         len(rows),
         areas,
@@ -73,8 +73,8 @@ def _trace_curves(
     step_of_row: NDArray[np.int32],
     starts: Ints,
     stops: Ints,
-    before: Ints,
-    flagged: Ints,
+    before: Floats,
+    flagged: Floats,
     buffers: Ints,
     near_rows: int,
     areas: Floats,
@@ -85,15 +85,18 @@ def _trace_curves(
     `flagged[k]`. Buffer rows are admitted outwards from their nearest event as the buffer grows.
     """
     length, events, steps = len(step_of_row), len(starts), len(flagged)
-    true_gain, buffer_gain, hit_gain = np.zeros(steps), np.zeros(steps), np.zeros(steps)
+    buffer_gain, hit_gain = np.zeros(steps), np.zeros(steps)
+    true_found, buffered, hit_share = np.zeros(steps + 1), np.zeros(steps + 1), np.zeros(steps + 1)
     first_hit = np.empty(events, np.int64)
     positives = 0
     for event in range(events):
         first_hit[event] = steps
         positives += stops[event] - starts[event]
         for row in range(starts[event], stops[event]):
-            true_gain[step_of_row[row]] += 1
+            true_found[step_of_row[row] + 1] += 1
             first_hit[event] = min(first_hit[event], step_of_row[row])
+    for step in range(steps):
+        true_found[step + 1] += true_found[step]
 
     # Admitted rows: the step, the distance to the nearest event, and to the second nearest.
     admitted = np.empty((near_rows - positives, 3), np.int32)
@@ -130,22 +133,30 @@ def _trace_curves(
                 hit_gain[earliest] += 1
                 groups, earliest = groups + 1, steps
 
-        found = buffered = hits = tpr = fpr = roc = pr = 0.0
-        negatives = float(length - positives)
+        running_buffered = running_hits = 0.0
         for step in range(steps):
-            if true_gain[step] == 0 and buffer_gain[step] == 0:
-                continue
-            level_fpr = (before[step] - found) / negatives
-            found += true_gain[step] + buffer_gain[step]
-            buffered += buffer_gain[step]
-            hits += hit_gain[step]
+            running_buffered += buffer_gain[step]
+            running_hits += hit_gain[step]
             buffer_gain[step] = hit_gain[step] = 0
-            negatives = length - positives - buffered / 2
-            next_tpr = min(1.0, found / (positives + buffered / 2)) * hits / groups
-            next_fpr = (flagged[step] - found) / negatives
-            roc += (level_fpr - fpr) * tpr + (next_fpr - level_fpr) * (next_tpr + tpr) / 2
-            pr += (next_tpr - tpr) * found / flagged[step]
-            tpr, fpr = next_tpr, next_fpr
-        # With every true row flagged, the true positive rate is 1 up to the corner.
-        areas[0, index] = roc + 1 - fpr
-        areas[1, index] = pr
+            buffered[step + 1], hit_share[step + 1] = running_buffered, running_hits * (1 / groups)
+        areas[0, index], areas[1, index] = _integrate(true_found, buffered, hit_share, before, flagged)
+
+
+@vector_kernel
+def _integrate(
+    true_found: Floats, buffered: Floats, hit_share: Floats, before: Floats, flagged: Floats
+) -> tuple[float, float]:
+    """The ROC and PR areas. The first three arrays hold running totals, from before the first step."""
+    positives, negatives = true_found[-1], flagged[-1] - true_found[-1]
+    roc = pr = 0.0
+    for step in range(len(flagged)):
+        # Nothing is carried from step to step, so that the loop vectorises.
+        found, next_found = true_found[step] + buffered[step], true_found[step + 1] + buffered[step + 1]
+        tpr = min(1.0, found / (positives + buffered[step] / 2)) * hit_share[step]
+        next_tpr = min(1.0, next_found / (positives + buffered[step + 1] / 2)) * hit_share[step + 1]
+        fpr = (before[step] - found) / (negatives - buffered[step] / 2)
+        next_fpr = (flagged[step] - next_found) / (negatives - buffered[step + 1] / 2)
+        # Recall changes only at these steps and ends at 1, so the ROC area is 1 less the area to its left.
+        roc += (next_tpr - tpr) * (fpr + next_fpr) / 2
+        pr += (next_tpr - tpr) * next_found / flagged[step]
+    return 1 - roc, pr
