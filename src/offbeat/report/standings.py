@@ -19,11 +19,13 @@ def as_text(table: pd.DataFrame, protocol: Protocol, metric: str) -> str:
     labels = list(table["detector"].unique())
     short = {label: label if len(label) <= 14 else f"#{place}" for place, label in enumerate(labels, 1)}
     heads = list(short.values())
-    unit, window = "families" if protocol.by_family else "files", protocol.window
-    lines = [f"Protocol {protocol.name}; the VUS window is {'the period' if window is None else window}."]
+    unit = "families" if protocol.by_family else "files"
+    usual = "the period" + (", or 0 with several channels" if protocol.by_family else "")
+    window = usual if protocol.window is None else protocol.window
+    lines = [f"Protocol {protocol.name}; the VUS window is {window}."]
     lines += [f"{head} is {printable(label)}" for label, head in short.items() if head != label]
 
-    counts = summary.finished(table).groupby("family")["file"].nunique()
+    counts = summary.finished(table).groupby("family")["file"].nunique().to_dict()
     families = summary.family_means(table, metric)
     rows = [[f"{metric} by family", *heads]]
     rows += [[f"{family} ({counts[family]})", *_cells(row)] for family, row in families.iterrows()]

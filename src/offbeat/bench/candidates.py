@@ -1,0 +1,37 @@
+"""A detector to benchmark, described so that any process can make it and a results file can name it."""
+
+import hashlib
+import sys
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from offbeat.detectors import REGISTRY, Detector, detector
+from offbeat.detectors.adapter import Adapter
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The arguments of `offbeat.detector`."""
+
+    name: str
+    parameters: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def label(self) -> str:
+        name = self.name.lower() if self.name.lower() in REGISTRY else self.name
+        return " ".join([name, *(f"{key}={value!r}" for key, value in sorted(self.parameters.items()))])
+
+    def make(self) -> Detector:
+        return detector(self.name, **self.parameters)
+
+    def code_digest(self) -> str:
+        """Changes with offbeat's version and the detector's source: its file, or its whole package."""
+        made = self.make()
+        module = sys.modules[type(made.model if isinstance(made, Adapter) else made).__module__]
+        digest = hashlib.sha256(version("offbeat").encode())
+        if source := getattr(module, "__file__", None):
+            for path in sorted(Path(source).parent.glob("*.py")) if module.__package__ else [Path(source)]:
+                digest.update(path.read_bytes())
+        return digest.hexdigest()[:12]
