@@ -27,7 +27,8 @@ def from_arrow(source: Any) -> Table:
 def to_column(array: Any, name: str, table: Table) -> Column:
     """Convert one column. A time zone is recorded in `table`."""
     if pa.types.is_dictionary(array.type):
-        array = array.cast(array.type.value_type)
+        array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+        array = array.dictionary_decode()
     if pa.types.is_date(array.type):
         array = array.cast(pa.timestamp("s"))
     type_ = array.type

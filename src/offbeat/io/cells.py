@@ -4,22 +4,29 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]{{0,6}}\.?"
+# How month names begin in English, German, French, Spanish, Italian, Dutch and Portuguese.
+MONTHS = (
+    "jan|jän|ene|gen", "feb|f[eé]v", "mar|mär|mrz|maa|mrt", "apr|a[vb]r", "ma[yig]|mei", "jun|juin|giu",
+    "jul|juil|lug", "aug|ao[uû]|ago", "sep|set", "o[ckut]t", "nov", "d[eéi]c|dez",
+)  # fmt: skip
+_MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]{{0,7}}\.?"
 _DATE = re.compile(
     r"(?:[a-z]{3,9}\.?,? )?(?:"
     r"\d{4}([-/.]) ?\d\d?\1 ?\d\d?|\d\d?([-/.]) ?\d\d?\2 ?(?:\d{4}|\d\d)|\d{4}[-/]\d\d|\d\d?/\d{4}"
+    r"|\d{4}[- ]?Q[1-4]|Q[1-4][- ]\d{4}"
     rf"|\d{{4}}年\d\d?月\d\d?日|\d{{8}}(?=[T ]\d\d)"
     rf"|\d{{1,4}}(?:st|nd|rd|th|\.)?[-/ ]?{_MONTH}[-/, ]*\d{{2,4}}"
     rf"|{_MONTH}[-/ ]+(?:\d\d?(?:st|nd|rd|th)?[-/, ]+\d{{2,4}}|\d{{4}})"
+    rf"|{_MONTH} +\d\d? \d\d:\d\d:\d\d (?:[a-z]{{3,5}} )?\d{{4}}"
     r")(?:$|[T ,_:]+\d)",
     re.IGNORECASE,
 )
-_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)?", re.IGNORECASE)
+_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)?|[012]?\d\.[0-5]\d\.[0-5]\d", re.I)
 QUANTITY = re.compile(
     r"(?P<bound>[<>≤≥~]=? ?)?(?P<open>\()?(?P<sign>[-+]?) ?(?P<currency>[$€£¥₹]?) ?(?P<late_sign>-?)"
     r"(?P<digits>(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?)"  # noqa: RUF001
-    r"(?P<last_sign>-?) ?(?P<unit>(?:[KMG] )?(?:[^\W\d]|[%‰°$€£¥₹/]){1,10}(?:[23](?:/[a-z]+)?)?)?(?(open)\))",
+    r"(?P<last_sign>-$)? ?"
+    r"(?P<unit>(?:[KMG] )?(?:[^\W\d]|[%‰°$€£¥₹/]){1,10}(?:[23](?:/[a-z]+)?)?)?(?(open)\))",
 )
 MISSING = {"", "-", "--", "—", "?", ".", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"}
 MISSING |= {"inf", "+inf", "-inf", "infinity", "-infinity"}
@@ -37,6 +44,7 @@ def plain(cell: str) -> str:
     """The cell without full-width digits, no-break spaces and typographic minus signs."""
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell).replace("\u2212", "-").replace("\u2013", "-")
+        cell = re.sub(r"\d", lambda digit: str(int(digit[0])), cell)
     return cell.strip()
 
 

@@ -72,6 +72,7 @@ def _is_blank(table: Table, name: str) -> bool:
     return not sample(table.columns[name], 20)
 
 
+@np.errstate(invalid="ignore")  # infinities simply fail each test
 def _role(table: Table, name: str, values: Floats) -> str | None:
     if names.is_label(name) and np.isin(values[np.isfinite(values)], (-1, 0, 1)).all():
         return "labels"
@@ -94,4 +95,5 @@ def _moves_like_time(values: Floats, strictly: bool) -> bool:
     steps = np.diff(values[np.isfinite(values)])
     if strictly:
         return len(steps) > 1 and steps[0] > 0 and bool(np.isclose(steps, steps[0], rtol=1e-3).mean() > 0.9)
-    return bool((steps > 0).sum() >= max(10 * (steps < 0).sum(), 1))
+    fewer, more = sorted([(steps > 0).sum(), (steps < 0).sum()])
+    return bool(more >= max(10 * fewer, 1))

@@ -135,8 +135,10 @@ def skipped_hours(times: Any, step: np.timedelta64, notes: list[str]) -> Ints:
     """With no zone known, the rows of sorted times that follow an hour which the clocks skipped."""
     if step > _HOUR:
         return np.empty(0, np.int64)
-    steps = np.diff(times)
-    rows = np.flatnonzero((steps > _HOUR) & (steps <= _HOUR + 1.5 * step)) + 1
+    ticks = times.view(np.int64)  # NumPy is much quicker with integers than with times
+    rows = (ticks[1:] - ticks[:-1] > _HOUR.astype(step.dtype).view(np.int64)).nonzero()[0] + 1
+    if len(rows):
+        rows = rows[times[rows] - times[rows - 1] <= _HOUR + 1.5 * step]
     if not len(rows) or not len(starts := _usual_hours(_years(times), backward=False)):
         return rows[:0]
     start_of = starts[np.minimum(np.searchsorted(starts, times[rows - 1], side="right"), len(starts) - 1)]

@@ -29,6 +29,11 @@ _REST = re.compile(
     r"(?: ?[(\[].*[)\]]| [a-z]{3,5})?",
     re.IGNORECASE,
 )
+_RESPELLINGS = {
+    r"^(\d{8})[T ](\d\d)(\d\d)(\d\d)": r"\1 \2:\3:\4",
+    r"^(.*[a-z] +\d\d?) (\d\d:\d\d:\d\d.*) (\d{4})$": r"\1 \3 \2",  # as `date` prints it
+    r"(\d{4}.*) (\d\d?)\.(\d\d)\.(\d\d)$": r"\1 \2:\3:\4",
+}
 _NO_TIME = np.timedelta64("NaT", "us")
 
 
@@ -43,7 +48,7 @@ def to_stamps(text: Column, name: str, order: str | None, notes: list[str]) -> S
     text = pc.utf8_trim_whitespace(text)
     if order in (None, "ymd") and (stamps := _iso(text)):
         return stamps
-    parts = pc.extract_regex(text.fill_null(""), _PARTS)
+    parts = _parts(text)
     clock, offsets = _clock_and_offsets(parts, name, notes)
     codes, days = encoded(parts.field("day"))
     local = _days(days, codes, clock, name, order, notes)[codes] + clock
@@ -60,9 +65,18 @@ def to_stamps(text: Column, name: str, order: str | None, notes: list[str]) -> S
 
 def to_clock(text: Column, name: str, notes: list[str]) -> NDArray[np.timedelta64]:
     """Times of day, as distances from midnight."""
-    parts = pc.extract_regex(pc.utf8_trim_whitespace(text).fill_null(""), _PARTS)
+    parts = _parts(pc.replace_substring_regex(pc.utf8_trim_whitespace(text), r"^(\d+)\.(\d+)\.", r"\1:\2:"))
     is_blank = pc.equal(parts.field("clock"), "").to_numpy(zero_copy_only=False)
     return np.where(is_blank, _NO_TIME, _clock_and_offsets(parts, name, notes)[0])
+
+
+def _parts(text: Column) -> Any:
+    """Each cell split into its day, its clock time, the fraction of a second, and the rest."""
+    seen = sample(text, 20)
+    for rare, usual in _RESPELLINGS.items():
+        if any(re.search(rare, cell) for cell in seen):
+            text = pc.replace_substring_regex(text, rare, usual)
+    return pc.extract_regex(text.fill_null(""), _PARTS)
 
 
 def _iso(text: Column) -> Stamps | None:
@@ -118,15 +132,25 @@ def _clock_and_offsets(parts: Any, name: str, notes: list[str]) -> tuple[Any, An
 
 
 def _seconds(clock: str) -> int | None:
-    hours, minutes, seconds = (int(part or 0) for part in [*clock.split(":"), "", ""][:3])
+    hours, minutes, seconds, *_ = map(int, f"{clock or 0}:0:0".split(":"))
     total = hours * 3600 + minutes * 60 + seconds
     return total if minutes < 60 and seconds <= 60 and total <= 86_400 else None
 
 
+def _named_month(cell: str) -> int:
+    """The month that a cell names, or the first of its quarter, or 0."""
+    if quarter := re.search(r"Q([1-4])", cell):
+        return 3 * int(quarter[1]) - 2
+    words = reversed(re.findall(r"[^\W\d]{3,}", cell.lower()))  # a weekday comes first, and may look alike
+    return next((i for word in words for i, month in enumerate(MONTHS, 1) if re.match(month, word)), 0)
+
+
 def _date(cell: str, order: str) -> date | None:
     """The date under one order of its fields. A month's name or a long year in front overrules the order."""
-    fields = re.findall(r"\d+", cell)
-    month = next((MONTHS.index(w[:3]) + 1 for w in re.findall("[a-z]+", cell.lower()) if w[:3] in MONTHS), 0)
+    month = _named_month(cell)
+    fields = re.findall(r"\d+", re.sub(r"Q\d", "", cell))
+    if not month and len(fields) < 3 and re.search(r"[a-zA-Z]", cell):
+        return None  # the name of a month in some other language
     if len(fields) == 1 and len(fields[0]) == 8:
         fields = [fields[0][:4], fields[0][4:6], fields[0][6:]]
     if len(fields) + bool(month) == 2:  # a month and a year
@@ -150,18 +174,16 @@ def _date(cell: str, order: str) -> date | None:
 def _days(cells: list[str], codes: Any, clock: Any, name: str, order: str | None, notes: list[str]) -> Times:
     """The date of each distinct cell, under the one order that fits the column."""
     cells = [plain(cell) for cell in cells]
-    readings = {
-        o: np.array([_date(cell, o) for cell in cells], "M8[D]") for o in ([order] if order else ORDERS)
-    }
+    readings = {o: np.array([_date(cell, o) for cell in cells], "M8[D]") for o in ORDERS}
     readable = {o: ~np.isnat(days) for o, days in readings.items()}
-    best = max(readings, key=lambda o: readable[o].sum())
-    if order:
-        return readings[order]
+    best = order or max(readings, key=lambda o: readable[o].sum())
     if best != "ymd" and (stray := (readable["dmy"] | readable["mdy"]) & ~readable[best]).any():
         raise InputError(
             f"Column {quoted(name)} has its dates {ORDERS[best]}, but not {quoted(cells[stray.argmax()])}; "
             "write them all one way, best as 2024-01-31."
         )
+    if order:
+        return readings[order]
     fitting = [o for o in readings if readable[o].sum() == readable[best].sum()]
     differing = [o for o in fitting if not np.array_equal(readings[o], readings[best], equal_nan=True)]
     first = int(readable[best].argmax())

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Collection
 from itertools import islice
@@ -18,6 +19,7 @@ from offbeat.io.layout import FOOT_ROWS, HEAD_ROWS, Layout, find_layout, skip_no
 from offbeat.io.table import Table
 from offbeat.io.wording import counted, quoted
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _EDGE_BYTES = 2**21
 _LINE = re.compile(rb"[^\r\n]+(?:\r*\n|\r)?|\r*\n|\r")
 _JSON = re.compile(rb'\s*(\{\s*("[^"]*"\s*:|\})|\[\s*[-\[\]{"\d])')
@@ -44,7 +46,7 @@ def from_text(raw: bytes, name: str, as_text: Collection[str]) -> Table:
     lines_above = ends[layout.start - 1] if layout.start else 0
     begin += sum(map(len, lines[:lines_above]))
     end, footer = _cut_footer(data, begin, delimiter, layout)
-    if begin >= end:
+    if begin >= end or not layout.header:
         raise InputError(f"{name} has no data rows; give a table with rows of numbers.")
     notes += layout.notes + ([skip_note(footer, "below")] if footer else [])
 
@@ -66,7 +68,8 @@ def from_text(raw: bytes, name: str, as_text: Collection[str]) -> Table:
 
 def _utf8(raw: bytes, name: str) -> tuple[bytes, list[str]]:
     # Left to choose among all encodings, the library takes the one degree sign of a Western file for Big5.
-    match = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0\0" in str(match)[:32]:
         raise InputError(f"{name} is not a table in a known format; save it as UTF-8 CSV or as Parquet.")
     if match.encoding == "utf_8":
@@ -101,17 +104,19 @@ def _split(lines: list[str], delimiter: str) -> tuple[list[list[str]], list[int]
 
 
 def _delimiter(head: list[str]) -> str:
-    """The delimiter that leaves the largest share of cells reading as values."""
+    """The delimiter that gives the most rows of one width, and the most cells that read as values."""
     lines = [line for line in head if line.strip()]
-    tried = lines[-60:][:20] if len(lines) > 100 else lines
+    tried = lines[:3] + lines[-60:][:20] if len(lines) > 100 else lines
 
     def merit(delimiter: str) -> float:
         rows: list[list[str]] = [next(_reader([line[:2000]], delimiter), []) for line in tried]
         width = usual_width([row for row in rows if re.search(r"\d", "".join(row))] or rows)
-        sorts = [cells.sort_of(cell) for row in rows if len(row) > 1 for cell in row]
+        parts = [cell for row in rows if len(row) > 1 for cell in row]
+        sorts = ["text" if re.search(r"[;|\t]", cell.strip()) else cells.sort_of(cell) for cell in parts]
         if width < 2 and (len(rows[0]) < 2 or delimiter == " "):
             return -1
-        return sum(sort != "text" for sort in sorts) / len(sorts)
+        alike = sum(len(row) == width > 1 for row in rows) / len(rows)
+        return alike + sum(sort != "text" for sort in sorts) / len(sorts)
 
     def is_one_column() -> bool:
         is_headed = cells.sort_of(lines[0]) == "text" and "," not in lines[0]
@@ -122,7 +127,7 @@ def _delimiter(head: list[str]) -> str:
 
     best = max("\t;|,", key=merit)
     if merit(best) < 0:
-        return " " if merit(" ") > 0.5 and not is_one_column() else ","
+        return " " if merit(" ") > 1.25 and not is_one_column() else ","
     return ";" if best == "," and is_one_column() else best  # one column, with decimal commas
 
 
@@ -207,7 +212,7 @@ def _tidied(body: bytes, delimiter: str, layout: Layout, first_line: int, notes:
                 if len(row) < width:
                     short += 1
                     if short == 1 and not body.endswith((b"\n", b"\r")) and used > body.count(b"\n"):
-                        row[-1] = ""  # the file was cut off, perhaps in the middle of this number
+                        row = row[:-1]  # the file was cut off, perhaps in the middle of this number
                 row = (row + [""] * width)[:width]
             writer.writerow(row)
     except csv.Error:

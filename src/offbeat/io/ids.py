@@ -20,6 +20,11 @@ class Ids:
     """For each row, the position of its id in `labels`."""
     labels: list[str]
 
+    def groups(self) -> list[Ints]:
+        """The rows of each id, in the input's order."""
+        order = np.argsort(self.codes.astype(np.min_scalar_type(len(self.labels))), kind="stable")
+        return np.split(order, np.cumsum(np.bincount(self.codes, minlength=len(self.labels)))[:-1])
+
     def joined(self, other: "Ids") -> "Ids":
         pairs, codes = np.unique(self.codes * len(other.labels) + other.codes, return_inverse=True)
         firsts, seconds = np.divmod(pairs, len(other.labels))
@@ -96,9 +101,8 @@ def _guess(table: Table, times: Any, free: list[str], spare: int) -> Ids | None:
         if _may_be_id(column) and (names.is_identifier(name) or not _is_quantity(column)):
             named = _encode(name, column)
             # An id on nearly every row names the rows, not their series.
-            if 1 < len(named.labels) <= len(table) / (10 if is_in_order else 1.5) or (
-                1 < len(named.labels) <= len(table) / 2 and not names.is_identifier(name)
-            ):
+            fewest_rows = 10 if is_in_order and name.lower() == "id" else 1.5
+            if 1 < len(named.labels) <= len(table) / fewest_rows:
                 ids = named
                 break
     if is_in_order:

@@ -117,7 +117,7 @@ def _first_data_row(rows: Sequence[Row], width: int, dates: list[int], numbers: 
     if (
         start + 1 < len(rows)
         and not any(map(any, rows[:start]))
-        and _is_numbering(rows[start], rows[start + 1])
+        and _is_numeric_header(rows[start], rows[start + 1])
     ):
         return start + 1
     # The first data rows may have blanks or state words where the values should be.
@@ -132,8 +132,10 @@ def _first_data_row(rows: Sequence[Row], width: int, dates: list[int], numbers: 
     return start
 
 
-def _is_numbering(row: Row, following: Row) -> bool:
-    """Whether a row is the header `0,1,2` that pandas gives to unnamed columns."""
+def _is_numeric_header(row: Row, following: Row) -> bool:
+    """Whether a first row of numbers is a header all the same: `1m,5m,15m`, or pandas' `0,1,2`."""
+    if all(re.fullmatch(r"\d+ ?[a-zA-Z%]+", cell) for cell in row):
+        return all(cell[-1:].isdigit() for cell in following)
     numbered = list(row[1:] if not row[0] else row)
     counts_up = len(row) > 1 and numbered == [str(i) for i in range(len(numbered))]
     return counts_up and (not row[0] or not all(cell.isdigit() for cell in following))

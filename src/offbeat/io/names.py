@@ -11,7 +11,7 @@ _TIME = re.compile(
 _TIME_WORDS = {"time", "timestamp", "datetime", "date", "ts", "epoch", "at", "created", "updated"}
 _TIME_DETAILS = {"utc", "gmt", "local", "s", "sec", "seconds", "ms", "us", "ns", "millis"}
 _ID = re.compile(
-    r"id|unique id|name|(time ?)?series|symbol|ticker"
+    r"id|unique id|(time ?)?series|symbol|ticker"
     r"|(series|item|tag|sensor|metric|host|instance|device|station|meter|machine|store|kpi) ?(id|name)?"
 )
 _LABEL = re.compile(
@@ -19,7 +19,7 @@ _LABEL = re.compile(
     r"|change ?point|event|class|ground truth|y true|normal attack"
 )
 _COUNTER = re.compile(
-    r"|unnamed \d+|index|idx|i|n|no|nr|id|#|(row|line|record|sample|seq)( ?(id|no|nr|num(ber)?))?"
+    r"unnamed \d+|index|idx|i|n|no|nr|id|(row|line|record|sample|seq)( ?(id|no|nr|num(ber)?))?"
 )
 
 
@@ -52,7 +52,7 @@ def is_label(name: str) -> bool:
 
 
 def is_counter(name: str) -> bool:
-    return bool(_COUNTER.fullmatch(" ".join(words(name))))
+    return name in ("#", "№") or bool(_COUNTER.fullmatch(" ".join(words(name))))
 
 
 def distinct(header: Iterable[object]) -> tuple[list[str], set[str]]:

@@ -62,7 +62,10 @@ def to_numbers(table: Table, name: str, notes: list[str], insist: bool = False) 
             return None
         unit_of_row = np.zeros(len(values), np.int64)
         unit_of_row[~bare] = unit_of_other[1:][codes]
-        values = to_one_unit(values, unit_of_row, distinct.tolist(), name, notes)
+        remarks: list[str] = []
+        for rows in table.groups or [np.arange(len(values))]:  # each series has a unit of its own
+            values[rows] = to_one_unit(values[rows], unit_of_row[rows], distinct.tolist(), name, remarks)
+        notes += dict.fromkeys(remarks)
     if bounds := [cell for cell, part in zip(others, parts, strict=True) if part and part["bound"]]:
         notes.append(f"In {quoted(name)}, took limits such as {quoted(bounds[0])} as the number itself.")
     if word_count:
@@ -84,7 +87,7 @@ def _with_marks(digits: Column, name: str, table: Table, notes: list[str]) -> Fl
     if _any(digits, f"[{other}]") or _any(digits, rf"\{mark}.*\{mark}"):
         valid = rf"^[-+]?(\d*|\d{{1,3}}(\{other}\d{{2,3}})*\{other}\d{{3}})(\{mark}\d*)?([eE].*)?$"
         odd = digits.filter(~matching(digits, valid)).drop_null()
-        if len(odd) and matching(odd, r"\..*\.|,.*,").mean() > 0.5 and 2 * len(odd) > len(digits.drop_null()):
+        if len(odd) and 2 * matching(digits, r"\..*\.|,.*,").sum() > len(digits) - digits.null_count:
             return None
         if len(odd):
             raise InputError(

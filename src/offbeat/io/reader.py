@@ -9,9 +9,10 @@ import numpy as np
 from offbeat.arrays import Floats
 from offbeat.errors import InputError
 from offbeat.io.assemble import Rows
+from offbeat.io.cells import is_date
 from offbeat.io.channels import as_numbers, chosen_channels, find_channels
 from offbeat.io.clock import find_zone
-from offbeat.io.ids import Ids, find_ids
+from offbeat.io.ids import find_ids
 from offbeat.io.sources import load
 from offbeat.io.table import Table
 from offbeat.io.timeline import find_timeline
@@ -55,17 +56,24 @@ def read(
     if not timeline and (zone or table.delimiter):
         notes.append("Found no time column, so the rows are taken in order, evenly spaced.")
     ids = find_ids(table, keys, times, taken, bool(chosen), notes) if table.matrix is None or keys else None
-    taken.update(ids.columns if ids else ())
+    if ids:
+        taken.update(ids.columns)
+        table.groups = ids.groups()
     if chosen:
         channels = chosen_channels(table, chosen, notes)
     else:
         channels = find_channels(table, [name for name in table.columns if name not in taken], notes)
+    if not timeline and not chosen and len(channels) > 2 and all(map(is_date, channels)):
+        raise InputError("The times run along the header; transpose the table, so that each row is one time.")
 
     is_local = has_dates and timeline is not None and timeline.zone is None
     zone = (zone or timeline.zone) if has_dates and timeline else None
     rows = Rows(_matrix(table, channels), list(channels), times, zone, is_local, notes)
-    timed = None if times is None or not np.isnan(times).any() else np.flatnonzero(~np.isnan(times))
-    return _split(rows, ids, timed) if ids else rows.series(timed)
+    timed = None if times is None or not np.isnan(times).any() else ~np.isnan(times)
+    if not ids:
+        return rows.series(None if timed is None else np.flatnonzero(timed))
+    groups = table.groups if timed is None else [group[timed[group]] for group in table.groups]
+    return {label: rows.series(group, label) for label, group in zip(ids.labels, groups, strict=True)}
 
 
 def read_columns(data: Any, columns: Sequence[str] | None = None) -> dict[str, Floats]:
@@ -96,11 +104,3 @@ def _matrix(table: Table, channels: dict[str, Floats]) -> Floats:
         for position, column in enumerate(columns):
             matrix[start : start + block, position] = column[start : start + block]
     return matrix
-
-
-def _split(rows: Rows, ids: Ids, timed: Any) -> dict[str, Series]:
-    codes = ids.codes if timed is None else ids.codes[timed]
-    order = np.argsort(codes.astype(np.min_scalar_type(len(ids.labels))), kind="stable")
-    stops = np.cumsum(np.bincount(codes, minlength=len(ids.labels)))
-    groups = np.split(order if timed is None else timed[order], stops[:-1])
-    return {label: rows.series(group, label) for label, group in zip(ids.labels, groups, strict=True)}

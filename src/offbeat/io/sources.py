@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import os
+import stat
 import sys
 import zlib
 from collections.abc import Collection
@@ -16,7 +17,8 @@ from offbeat.io import limits
 from offbeat.io.frames import from_memory
 from offbeat.io.table import Table
 
-_PACKED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
+_PACKED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
+_PACKED |= {b"BZh%d1AY" % level: bz2.open for level in range(1, 10)}
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _COLUMNAR = (b"PAR1", b"ARROW1")
 
@@ -41,11 +43,15 @@ def _from_file(source: Any, as_text: Collection[str]) -> Table:
             return _from_bytes(_contents(getattr(sys.stdin, "buffer", sys.stdin)), name, as_text)
         if isinstance(source, io.IOBase):
             return _from_bytes(_contents(source), name, as_text)
-        with Path(os.path.expanduser(source)).open("rb") as file:  # noqa: PTH111 (Path's raises on ~typo)
-            if file.seekable() and file.peek().startswith(_COLUMNAR):
+        with Path(os.path.expanduser(source)).open("rb", buffering=0) as file:  # noqa: PTH111
+            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):  # a pipe
+                return _from_bytes(_contents(file), name, as_text)
+            is_columnar = file.read(8).startswith(_COLUMNAR)
+            file.seek(0)
+            if is_columnar:
                 return _from_columnar(file, name)
             limits.check_bytes(os.fstat(file.fileno()).st_size)
-            return _from_bytes(file.read() if Path(file.name).is_file() else _contents(file), name, as_text)
+            return _from_bytes(file.read(), name, as_text)
     except FileNotFoundError:
         raise InputError(f"There is no file {name}; check the path.") from None
     except IsADirectoryError:

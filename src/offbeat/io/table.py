@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from offbeat.arrays import Ints
 from offbeat.errors import InputError
 from offbeat.io import names
 from offbeat.io.wording import listed, quoted
@@ -33,6 +34,8 @@ class Table:
     delimiter: str | None = None
     decimal: str | None = None
     """The decimal mark, where the file's first rows prove one."""
+    groups: list[Ints] = field(default_factory=list)
+    """In a long table, the rows of each series."""
     matrix: Any = None
     """All the columns as one array, where they came as one."""
 

@@ -1,18 +1,17 @@
 """Find when each row was measured."""
 
 from dataclasses import dataclass
-from datetime import UTC, tzinfo
+from datetime import tzinfo
 from typing import Any
 
 import numpy as np
 
 from offbeat.errors import InputError
-from offbeat.io import cells, names
+from offbeat.io import cells, epochs, names
 from offbeat.io.channels import as_numbers
 from offbeat.io.table import Table, kind
 from offbeat.io.wording import counted, listed, quoted
 
-_EPOCH_UNITS = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
 _PART_SECONDS = {"hour": 3600, "minute": 60, "second": 1}
 _MOST_UNREADABLE = 0.25
 
@@ -47,7 +46,7 @@ def find_timeline(table: Table, option: Any, taken: set[str], notes: list[str]) 
         return None
     if timeline.values.dtype.kind == "M":
         _add_time_of_day(timeline, table, given[1:] or free, notes)
-        timeline.values = _finest_needed(timeline.values)
+        timeline.values = _without_placeholders(_finest_needed(timeline.values))
     if not given and not (len(timeline.columns) == 1 and names.is_time(timeline.columns[0])):
         notes.append(f"Took the times from {listed(timeline.columns, 6)}.")
     _check_unreadable(timeline, table, notes)
@@ -73,7 +72,14 @@ def _candidates(table: Table, free: list[str]) -> list[str]:
             kind(column) == "U" and 2 * sum(map(cells.is_date, seen)) >= len(seen) > 0
         ):
             variety = len(set(seen))
-            dated[name] = (variety > 1, name in table.index, names.is_time(name), variety)
+            is_clock = kind(column) == "U" and all(map(cells.is_clock, seen))  # 18.00.00
+            dated[name] = (
+                variety > 1 and not is_clock,
+                not is_clock,
+                name in table.index,
+                names.is_time(name),
+                variety,
+            )
         elif names.mentions_time(name) or (position == 0 and name in table.unnamed):
             numeric.append(name)
     ranked = sorted(dated, key=dated.__getitem__, reverse=True)
@@ -95,79 +101,16 @@ def _from_column(
             stamps = to_stamps(column, name, order, notes)
             return Timeline(stamps.values, [name], stamps.zone)
         column = to_numbers(table, name, [])
+    if column is not None and kind(column) == "f":
+        column = np.where(abs(column) < 9e18, column, np.nan)
     if column is None or not np.isfinite(column).any():
         return None
-    if kind(column) != "m" and (timeline := _from_numbers(column, name, insist, notes)):
-        return timeline
+    if kind(column) != "m" and (found := epochs.from_numbers(column, name, insist, notes)):
+        return Timeline(found[0], [name], found[1])
     if not insist:
         return None
     notes.append(f"Column {quoted(name)} holds no dates, so it only orders the rows.")
     return Timeline(column, [name])
-
-
-def _from_numbers(numbers: Any, name: str, insist: bool, notes: list[str]) -> Timeline | None:
-    """Epochs, 20240131 or spreadsheet serial numbers, told apart by their size."""
-    known = np.isfinite(numbers)
-    seen = numbers if known.all() else numbers[known]
-    is_sure = insist or names.is_time(name)
-    if not is_sure and not is_rising(seen):
-        return None
-    middle = float(np.median(seen[:: max(1, len(seen) // 1000)]))
-    for digits in (8, 10, 12, 14):
-        if (
-            1900 <= middle / 10 ** (digits - 4) < 2100
-            and (times := _packed_digits(numbers, digits)) is not None
-        ):
-            notes.append(f"Read {quoted(name)} as dates written like {'20240131235959'[:digits]}.")
-            return Timeline(times, [name])
-    low, high = (1e8, 4.2e9) if is_sure else (1e9, 2.2e9)
-    for unit, per_second in _EPOCH_UNITS.items():
-        if low <= middle / per_second < high:
-            notes.append(f"Read {quoted(name)} as {unit} since 1970, in UTC.")
-            # A zero stands for "no time", and a time in another unit would land in another age.
-            known &= (numbers > middle / 30) & (numbers < min(middle * 30, 9e9 * per_second))
-            whole = np.where(known, numbers, 0)
-            if unit == "nanoseconds":
-                times = whole.astype(np.int64).view("M8[ns]")
-            else:
-                whole = whole.astype(np.float64 if kind(whole) == "f" else np.int64) * (10**6 // per_second)
-                times = whole.round().astype(np.int64).view("M8[us]")
-            times[~known] = np.datetime64("NaT")
-            return Timeline(times, [name], UTC)
-    if (
-        is_sure and seen.min() >= 25_569 and seen.max() < 73_051 and (insist or is_rising(seen))
-    ):  # 1970 to 2099
-        notes.append(f"Read {quoted(name)} as spreadsheet serial dates.")
-        seconds = (numbers.astype(np.float64) - 25_569) * 86_400
-        # Spreadsheets save too few decimals to hit the second exactly.
-        fine = len(np.unique(seconds.round())) < len(np.unique(seconds))
-        return Timeline(
-            ((seconds * 1000).round() if fine else seconds.round() * 1000).astype("M8[ms]"), [name]
-        )
-    return None
-
-
-def is_rising(numbers: Any) -> bool:
-    """Whether numbers move as times do: nearly always the same way."""
-    up, down = (numbers[1:] > numbers[:-1]).sum(), (numbers[1:] < numbers[:-1]).sum()
-    return bool(max(up, down) >= max(4 * min(up, down), 1))
-
-
-def _calendar(year: Any, month: Any, day: Any) -> Any:
-    """Dates from their parts, NaT where there is no such day."""
-    valid = (year >= 1) & (year <= 9999) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
-    months = np.where(valid, (year - 1970.0) * 12 + month - 1, 0).astype(np.int64).view("M8[M]")
-    days = months.astype("M8[D]") + np.where(valid, day - 1, 0).astype(np.int64).view("m8[D]")
-    return np.where(valid & (days.astype("M8[M]") == months), days, np.datetime64("NaT"))
-
-
-def _packed_digits(numbers: Any, digits: int) -> Any:
-    full = np.where(np.isfinite(numbers), numbers, 0).astype(np.int64) * 10 ** (14 - digits)
-    month, day, hour, minute, second = (full // 10**shift % 100 for shift in (8, 6, 4, 2, 0))
-    days = _calendar(full // 10**10, month, day)
-    if ((np.isnat(days) | (hour > 24) | (minute > 59) | (second > 59)) & (full != 0)).any():
-        return None
-    return days + (hour * 3600 + minute * 60 + second).view("m8[s]")
 
 
 def _numeric_parts(table: Table, free: list[str], wanted: Any) -> dict[str, tuple[str, Any]]:
@@ -183,7 +126,9 @@ def _from_parts(table: Table, free: list[str], notes: list[str]) -> Timeline | N
         return None
     if any(kind(table.columns[name]) == "M" for name in free):
         return None
-    days = _calendar(parts["year"][1], parts["month"][1], parts["day"][1] if "day" in parts else np.ones(1))
+    days = epochs.calendar(
+        parts["year"][1], parts["month"][1], parts["day"][1] if "day" in parts else np.ones(1)
+    )
     return None if np.isnat(days).all() else Timeline(days, [name for name, _ in parts.values()])
 
 
@@ -222,6 +167,16 @@ def _finest_needed(times: Any) -> Any:
         return times.astype("M8[us]", copy=False)
     coarse = times.astype("M8[us]")
     return times if ((coarse[1:] == coarse[:-1]) & (times[1:] != times[:-1])).any() else coarse
+
+
+def _without_placeholders(times: Any) -> Any:
+    """Databases write the year 1 or 9999 for "no time"."""
+    if times.dtype != "M8[us]":
+        return times
+    ticks, (low, high) = times.view(np.int64), np.array(["0002", "9999"], "M8[us]").view(np.int64)
+    if low <= ticks.min() and ticks.max() < high:
+        return times
+    return np.where((ticks < low) | (ticks >= high), np.datetime64("NaT"), times)
 
 
 def _check_unreadable(timeline: Timeline, table: Table, notes: list[str]) -> None:

@@ -20,15 +20,18 @@ def to_one_unit(values: Floats, unit_of_row: Ints, units: list[str], name: str, 
         counts[0] = 0
     used = {units[code]: code for code in np.flatnonzero(counts)}
     target = units[counts.argmax()]
+    if not any(used):
+        return values
     if len(used) == 1:
-        notes.append(f"The values of {quoted(name)} are in {quoted(target)}.")
+        notes.append(f"Read values of {quoted(name)} in {quoted(target)}.")
         return values
     # "1.2 K req/s" beside "950 req/s", and "1.2 K" beside "950".
     base = min(used, key=len, default="")
     factors = [
         _MULTIPLES.get(unit.removesuffix(base).strip()) if unit.endswith(base) else None for unit in used
     ]
-    if None not in factors and (not base or all(" " in unit for unit in used if unit != base)):
+    is_count = not base or all(" " in unit for unit in used if unit != base)
+    if None not in factors and is_count:
         for code, factor in zip(used.values(), factors, strict=True):
             values[unit_of_row == code] *= factor or 1
         notes.append(f"In {quoted(name)}, multiplied out {listed(unit for unit in used if unit != base)}.")

@@ -1,0 +1,150 @@
+"""Which columns become channels, and which tell series apart."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from offbeat.io import read, read_columns
+
+ROWS = 40
+NOISE = np.random.default_rng(0).normal(size=ROWS)
+TIMES = pd.date_range("2024-01-01", periods=ROWS, freq="min")
+FLAGS = (np.arange(ROWS) % 7 == 0).astype(int)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("is_anomaly", FLAGS),
+        ("Label", FLAGS.astype(bool)),
+        ("Unnamed: 0", np.arange(ROWS) * 3),
+        ("row", np.arange(ROWS) + 1),
+        ("request_id", np.arange(ROWS) * 17 % 101),
+        ("remark", ["fine"] * ROWS),
+        ("empty", np.full(ROWS, np.nan)),
+    ],
+)
+def test_left_out_with_a_note(name, values):
+    series = read({"time": TIMES, name: values, "x": NOISE})
+    assert series.channels == ["x"]
+    assert repr(name) in series.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("pump_on", FLAGS),
+        ("valve", FLAGS.astype(bool)),
+        ("event", FLAGS * 3),
+        ("anomaly", NOISE),
+        ("requests_total", np.arange(ROWS)),
+        ("index", NOISE),
+        ("n", FLAGS),
+        ("Id", NOISE),
+        ("sensor", FLAGS),
+        ("series", NOISE),
+        ("time", NOISE + 5),
+        ("T", np.sort(NOISE)),
+        ("response_time", NOISE * 1e8 + 1.7e9),
+        ("bytes", 1_700_000_000 + np.arange(ROWS) * 60),
+        ("constant", np.zeros(ROWS)),
+    ],
+)
+@pytest.mark.parametrize("through_csv", [False, True])
+def test_measurements_are_kept(read_text, name, values, through_csv):
+    frame = pd.DataFrame({name: values, "x": NOISE})
+    series = read_text(frame.to_csv(index=False)) if through_csv else read(frame)
+    assert (series.channels, series.time) == ([name, "x"], None)
+
+
+def test_arrays_keep_every_column():
+    assert read(np.column_stack([np.arange(ROWS), 1.7e9 + np.arange(ROWS), FLAGS])).values.shape == (ROWS, 3)
+
+
+def test_elapsed_time_is_no_channel():
+    assert read({"Time (s)": np.arange(ROWS) / 10, "x": NOISE}).channels == ["x"]
+
+
+def test_options_overrule_the_guesses():
+    data = {"time": TIMES, "a": NOISE, "b": NOISE, "label": FLAGS}
+    assert read(data, columns=["LABEL", "a"]).channels == ["label", "a"]
+    assert read(data, columns="b,a").channels == ["b", "a"]
+    assert read(data, ignore=["a"]).channels == ["b"]
+    assert read(data, ignore=["time"]).time is None
+
+
+def long_table(**keys):
+    index = pd.MultiIndex.from_product([TIMES, *keys.values()], names=["time", *keys])
+    return index.to_frame(index=False).assign(y=np.arange(len(index)) / 2)
+
+
+@pytest.mark.parametrize(
+    ("keys", "ids"),
+    [
+        ({"unique_id": ["007", "NA"]}, ["007", "NA"]),
+        ({"unique_id": [4, 17]}, ["4", "17"]),
+        ({"Anlage": ["007", "7"]}, ["007", "7"]),
+        ({"turbine": [1, 2, 3]}, ["1", "2", "3"]),
+        ({"city": ["Oslo", "Rome"]}, ["Oslo", "Rome"]),
+        ({"host": ["a", "b"], "metric": ["cpu", "mem"]}, ["a/cpu", "a/mem", "b/cpu", "b/mem"]),
+    ],
+)
+def test_long_tables_are_split(read_text, keys, ids):
+    frame = long_table(**keys).assign(status=lambda f: np.where(f.index % 5, "ok", "late"))
+    found = read_text(frame.to_csv(index=False))
+    assert list(found) == ids
+    for position, (id, series) in enumerate(found.items()):
+        assert (series.id, series.channels, series.input_length) == (id, ["y"], len(frame))
+        assert series.input_rows.tolist() == list(range(position, len(frame), len(ids)))
+        assert series.values[:, 0].tolist() == frame.y[series.input_rows].tolist()
+
+
+@pytest.mark.parametrize("interleaved", [False, True])
+def test_series_logged_at_different_instants(interleaved):
+    frame = long_table(place=["a", "b"])
+    frame.loc[frame.place == "b", "time"] += pd.Timedelta("7s")
+    frame = frame.rename(columns={"place": "Tag"}) if interleaved else frame.sort_values(["place", "time"])
+    assert list(read(frame)) == ["a", "b"]
+
+
+def test_a_state_column_does_not_split_a_series():
+    series = read({"time": TIMES.repeat(2), "state": np.repeat(["on", "off"], ROWS), "x": np.tile(NOISE, 2)})
+    assert len(series) == ROWS
+    assert "--id" in series.notes[-1]
+
+
+def test_a_given_id_keeps_its_spelling(read_text):
+    assert list(read_text("k,x\n1.10,5\n1.1,6\nNA,7\n", id="k")) == ["1.10", "1.1", "NA"]
+
+
+def test_ids_that_look_alike_are_noted():
+    found = read(long_table(host=["north", "North"]))
+    assert "look alike" in " ".join(found["north"].notes)
+
+
+def test_a_series_without_values_has_no_rows():
+    frame = long_table(host=["a", "b"])
+    frame.loc[frame.host == "b", "y"] = np.nan
+    found = read(frame)
+    assert (len(found["a"]), len(found["b"]), len(found["b"].input_rows)) == (ROWS, 0, 0)
+
+
+def test_read_columns_keeps_order_labels_and_holes(tmp_path):
+    path = tmp_path / "scores.csv"
+    path.write_text(
+        "time;score;Label;note\n2024-01-02;0,5;TRUE;a\n2024-01-01;;FALSE;b\n2024-01-01;2;FALSE;c\n"
+    )
+    np.testing.assert_equal(read_columns(path), {"score": [0.5, np.nan, 2], "Label": [1, 0, 0]})
+    assert list(read_columns(path, ["label"])) == ["label"]
+
+
+def test_each_series_has_its_own_unit():
+    found = read(
+        long_table(metric=["wait", "size"])[:6].assign(y=["9 ms", "1 GiB", "8 ms", "2 GiB", "1 s", "512 MiB"])
+    )
+    assert [series.values[:, 0].tolist() for series in found.values()] == [[9, 8, 1000], [1, 2, 0.5]]
+
+
+def test_a_long_table_without_dates():
+    found = read({"unique_id": ["a", "b"] * 7, "ds": np.arange(14) // 2, "y": NOISE[:14]})
+    assert [series.channels for series in found.values()] == [["y"], ["y"]]
