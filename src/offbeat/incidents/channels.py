@@ -16,11 +16,13 @@ LEAST_OF_RANGE = 0.02
 """It must also be off by this share of the channel's usual range, which matters where there is no noise."""
 LEAST_SPREAD = 0.8
 """Row-to-row changes must grow or shrink by this share of their usual size."""
+LARGEST_CHANGE = 5.0
+"""In the spread, one change counts as at most this many typical ones, so a lone outlier is not noise."""
 SPREAD_ROWS = 16
 """The shortest stretch whose spread is judged."""
-TREND_PARTS = 12
+TREND_PARTS = 20
 """The slope is the rise over one such part of the series."""
-LEAST_TREND = 1.0
+LEAST_TREND = 0.6
 """That rise must change by this many typical row-to-row changes."""
 RELATED = 0.5
 """A channel has a relation when the others explain this share of its variance."""
@@ -36,15 +38,15 @@ class Channel:
     def __init__(self, index: int, values: Floats, unknown: Bools, clocks: list[Clock]) -> None:
         self.index = index
         self.values = values
-        self.unknown = unknown.copy()
+        self.unknown = unknown
         known = np.flatnonzero(~unknown) if unknown.any() else slice(None)
         seen = values[known]
         sample = np.sort(seen[:: len(seen) // 8192 | 1])
         centred = values - sample[len(sample) // 2]
         fits = [rhythm(centred, known, clock) for clock in clocks]
         if len(fits) > 1:
-            fits.sort(key=lambda fit: (centred - fit[0])[known].var())
-        usual, self.rhythm = fits[0]
+            fits.sort(key=lambda fit: (centred - fit.values)[known].var())
+        usual, self.swing, self.rhythm = fits[0]
         self.level = bridged(np.where(unknown, np.nan, centred - usual))
         self.quantum = _quantum(sample)
         usual_range = sample[-1 - len(sample) // 20] - sample[len(sample) // 20]
@@ -54,22 +56,33 @@ class Channel:
     def flags(self, burden: Burden) -> Iterator[Flag]:
         """Departures of the level, and then of the slope and the spread of what is left."""
         level = self.level.copy()
+        mended = np.zeros(len(level), dtype=bool)
         for found in self._level_departures(level, burden):
             yield self._flag("step" if found.lasting else "level", found)
-            self.unknown[found.start : found.stop] = True
+            mended[found.start : found.stop] = not found.lasting
         yield from self._trend_flags(level, burden)
-        changes = np.abs(np.diff(level, prepend=level[1]))
-        changes[self.unknown] = usual = _typical(changes[~self.unknown])
-        seen = changes.copy()
-        least = max(LEAST_SPREAD * usual, self.least)
-        for found in departures(changes, burden, least=least, quantum=self.quantum, shortest=SPREAD_ROWS):
-            size, excess = float(seen[found.start : found.stop].mean()), float(found.residual.mean())
-            yield Flag("spread", self.index, found.start, found.stop, found.severity, 0, size, size - excess)
+        yield from self._spread_flags(level, mended, burden)
 
     def relation_flags(self, unexplained: Floats, burden: Burden) -> Iterator[Flag]:
         """Departures of the part of the level that the other channels do not explain."""
         for found in self._level_departures(unexplained, burden):
             yield self._flag("relation", found)
+
+    def _spread_flags(self, level: Floats, mended: Bools, burden: Burden) -> Iterator[Flag]:
+        changes = np.abs(np.diff(level, prepend=level[1]))
+        changes[self.unknown] = usual = _typical(changes[~self.unknown])
+        if usual == 0:
+            return
+        capped = np.minimum(changes, LARGEST_CHANGE * usual)
+        # A mended stretch is a straight line, which must not read as calm.
+        capped = bridged(np.where(mended, np.nan, capped))
+        least = max(LEAST_SPREAD * usual, self.least)
+        for found in departures(
+            capped.copy(), burden, least=least, quantum=self.quantum, shortest=SPREAD_ROWS
+        ):
+            rows = slice(found.start, found.stop)
+            size, ordinary = float(changes[rows].mean()), float((capped[rows] - found.residual).mean())
+            yield Flag("spread", self.index, found.start, found.stop, found.severity, 0, size, ordinary)
 
     def _trend_flags(self, level: Floats, burden: Burden) -> Iterator[Flag]:
         lag = len(level) // TREND_PARTS
@@ -86,7 +99,7 @@ class Channel:
 
     def _level_departures(self, signal: Floats, burden: Burden) -> list[Departure]:
         least = max(LEAST_LEVEL * _typical(np.abs(np.diff(signal))), self.least)
-        return departures(signal, burden, least=least, quantum=self.quantum)
+        return departures(signal, burden, least=least, quantum=self.quantum, swing=self.swing)
 
     def _flag(self, cause: Cause, found: Departure) -> Flag:
         worst = int(np.abs(found.residual).argmax())

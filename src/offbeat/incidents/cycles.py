@@ -1,6 +1,7 @@
 """What a channel does at the same point of its neighbouring cycles."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,15 @@ class Clock:
     """The slots in a day and in a week, with words for them."""
 
 
+class Rhythm(NamedTuple):
+    """What a channel would do if nothing happened, apart from its level."""
+
+    values: Floats
+    swing: float
+    """How far it usually moves within a cycle."""
+    words: str
+
+
 def clocks(series: Series) -> list[Clock]:
     """The wall clock, which people follow; and, if it changed, also elapsed time, which machines follow."""
     rows = np.arange(len(series))
@@ -51,8 +61,8 @@ def clocks(series: Series) -> list[Clock]:
     return [Clock(wall, calendar), Clock(elapsed, calendar)] if changed else [Clock(wall, calendar)]
 
 
-def rhythm(values: Floats, known: Ints | slice, clock: Clock) -> tuple[Floats, str]:
-    """The steady drift and the repeating part of a channel, learnt from its `known` rows, and words for it."""
+def rhythm(values: Floats, known: Ints | slice, clock: Clock) -> Rhythm:
+    """The steady drift and the repeating part of a channel, learnt from its `known` rows."""
     slots = clock.slots[known]
     size = int(clock.slots.max()) + 1
     seen = values[known]
@@ -63,13 +73,14 @@ def rhythm(values: Floats, known: Ints | slice, clock: Clock) -> tuple[Floats, s
     tame = _tamed(grid)
     period = _period(tame, clock.calendar)
     if not period:
-        return drift * clock.slots, ""
+        return Rhythm(drift * clock.slots, 0.0, "")
     # A second pass keeps a hole, which is filled with no regard to the cycle, from bending the level.
     season = _across_cycles(grid - _moving_mean(tame, period), period)
     if len(seen) < 0.99 * size:
         season = _across_cycles(grid - _moving_mean(_tamed(grid - season), period), period)
     words = clock.calendar.get(period, "at this point of its cycle")
-    return drift * clock.slots + season[clock.slots], words
+    low, high = np.quantile(season[: 65536 + period], [0.05, 0.95])
+    return Rhythm(drift * clock.slots + season[clock.slots], float(high - low), words)
 
 
 def bridged(values: Floats) -> Floats:

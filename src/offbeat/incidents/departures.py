@@ -17,7 +17,15 @@ SIDE = 5
 """A stretch is compared with the median of this many stretches of its length, on each side."""
 MANY_STRETCHES = 100
 """Few stretches lie outside both their sides, so with fewer than this the limit for one side serves."""
-LONGEST_RETURN = 0.3
+ECHO = 1.0
+"""What was ordinary at one length shows at half its size at the next, where the limit is this share of it."""
+OF_SWING = 0.3
+"""Cycles differ from each other, so a long stretch must be off by this share of their swing ..."""
+SWING_ROWS = 16
+"""... and one shorter than this, by proportionally less."""
+QUANTA = 2.5
+"""A single row of counts or rounded readings must be off by this many of their steps."""
+LONGEST_RETURN = 0.2
 """A level that comes back within this share of the series is one fault. Any other is the new normal."""
 ONSET_ROWS = 12
 """A lasting step is reported as its first rows: this many, or as many as it took to see it."""
@@ -61,25 +69,27 @@ class Departure:
 
 
 def departures(
-    signal: Floats, burden: Burden, *, least: float, quantum: float, shortest: int = 1
+    signal: Floats, burden: Burden, *, least: float, quantum: float, swing: float = 0.0, shortest: int = 1
 ) -> list[Departure]:
     """Find the departures of `signal`, and mend it in place.
 
-    A mean departure under `least` is too small to matter; `quantum` is the step between possible values.
+    A mean departure under `least` is too small to matter; `quantum` is the step between possible values,
+    and `swing` the size of the rhythm that was taken out of the signal.
     """
     found: list[Departure] = []
     limits: dict[int, float] = {}
-    length = shortest
+    length, echo = shortest, 0.0
     total = _running_total(signal)
     while len(signal) >= 2 * tail.FEWEST_SEGMENTS * length:
         stride = max(1, length // 2)
         overlap = length // stride
         means = signal if length == 1 else (total[length::stride] - total[:-length:stride]) / length
-        floor = least + 2.5 * quantum / math.sqrt(length)
+        grain = least + QUANTA * quantum / math.sqrt(length)
+        floor = max(grain, echo, OF_SWING * swing * min(length / SWING_ROWS, 1))
         earlier = len(found)
         both, one = _contrasts(means, overlap)
         known = (burden.normal - length) // stride - SIDE * overlap
-        limit_of = partial(tail.limit_given_normal, grain=floor, trials=burden.trials, shortest=2 * overlap)
+        limit_of = partial(tail.limit_given_normal, grain=grain, trials=burden.trials, shortest=2 * overlap)
         step_limit = burden.strictness * max(limit_of(one, known), floor)
         limits[length] = step_limit
         if len(signal) >= MANY_STRETCHES * length:
@@ -91,6 +101,7 @@ def departures(
                     found.append(departure)
         if len(found) > earlier:
             total = _running_total(signal)
+        echo = ECHO * float(both.max(where=both <= limits[length], initial=0))
         length *= 2
     for departure in found:
         _rate(departure, limits, burden)
@@ -159,7 +170,7 @@ def _follow(
         first, last = max(first, start - SIDE * length), min(last, stop + SIDE * length)
     else:
         # The step may as well be the end of a fault whose start was too gentle to be seen.
-        edge = first if before is not None else last
+        edge = max(first, start - SIDE * length) if before is not None else min(last, stop + SIDE * length)
         old, new = (base, level) if before is not None else (level, base)
         readings = [_bounds(signal, max(edge - 1, 0), new, old - new, length)]
         readings += [_bounds(signal, min(edge, len(signal) - 1), old, new - old, length)]
@@ -204,14 +215,16 @@ def _extent(rows: Floats, base: float, height: float, length: int) -> int:
 
 def _mend(signal: Floats, first: int, last: int, length: int, lasting: bool) -> Floats:
     """Take the departure out of the signal, and return it."""
-    margin = max(length, ONSET_ROWS if lasting else 3)
+    margin = max(length, ONSET_ROWS if lasting else SIDE)
     beside = signal[max(first - margin, 0) : first], signal[first if lasting else last :][:margin]
     levels = [float(np.median(rows)) for rows in beside if len(rows)]
     if lasting:
         residual = signal[first:last] - levels[0]
         signal[first:] -= levels[-1] - levels[0]
         return residual
-    line = np.linspace(levels[0], levels[-1], last - first + 2)[1:-1]
+    line = np.interp(
+        np.arange(first, last), [first - (margin + 1) / 2, last + (margin - 1) / 2], [levels[0], levels[-1]]
+    )
     residual = signal[first:last] - line
     signal[first:last] = line
     return residual

@@ -5,14 +5,19 @@ import numpy as np
 from offbeat.incidents.flag import Flag
 from offbeat.series import Series
 
+OUTAGES = ("pause", "blank", "stuck")
 NEAR_ROWS = 12
 """Flags this close are one problem ..."""
-NEAR_SHARE = 1.0
+NEAR_SHARE = 2.0
 """... and so are flags apart by less than this many times the length of the shorter."""
 SAME_OUTAGE = 0.8
 """Blank or stuck channels are one problem when they share this much of their span."""
-LIKE = 1.5
+LIKE = 2.0
 """Two stretches are alike when their lengths and their severities are within this ratio."""
+MOSTLY = 0.6
+"""A routine comes on this share of the days or weeks."""
+SAME_TIME = 1 / 48
+"""They come at the same time of the day or week when their starts are within this many days of it."""
 
 
 def join(flags: list[Flag]) -> list[list[Flag]]:
@@ -22,9 +27,7 @@ def join(flags: list[Flag]) -> list[list[Flag]]:
     # A dead sensor must not swallow what happens to the others meanwhile.
     groups += _same_span([flag for flag in flags if flag.cause == "blank"])
     groups += _same_span([flag for flag in flags if flag.cause == "stuck"])
-    groups += map(
-        _direct, _touching([flag for flag in flags if flag.cause not in ("pause", "blank", "stuck")])
-    )
+    groups += map(_direct, _touching([flag for flag in flags if flag.cause not in OUTAGES]))
     return sorted((sorted(group, key=lambda flag: -flag.severity) for group in groups), key=span)
 
 
@@ -34,29 +37,30 @@ def span(group: list[Flag]) -> tuple[int, int]:
 
 
 def routine(flags: list[Flag], series: Series) -> set[Flag]:
-    """Long flags with a twin one day or one week away, in a series too short to have learnt that rhythm.
+    """The flags that recur alike on most days or in most weeks: nights, weekends and scheduled jobs.
 
-    These are nights and weekends.
+    The rhythm misses these when they wander by a few rows, or when it has seen only two cycles.
     """
-    twins: set[Flag] = set()
+    found: set[Flag] = set()
     if series.time is None or not flags:
-        return twins
+        return found
     days = (series.time - series.time[0]) / np.timedelta64(1, "D")
-    for cycle in 1, 7:
-        if days[-1] >= 4 * cycle:
-            continue
-        long = [(flag, days[flag.start], days[flag.stop - 1] - days[flag.start]) for flag in flags]
-        long = [entry for entry in long if entry[2] >= cycle / 24]
-        for flag, start, length in long:
-            for other, other_start, other_length in long:
-                same = (flag.channel, flag.cause, flag.sign) == (other.channel, other.cause, other.sign)
-                alike = (
-                    1 / LIKE < length / other_length < LIKE
-                    and 1 / LIKE < flag.severity / other.severity < LIKE
-                )
-                if same and alike and abs(other_start - start - cycle) < length / 8:
-                    twins |= {flag, other}
-    return twins
+    kinds: dict[tuple[int, int, bool], list[Flag]] = {}
+    for flag in flags:
+        kinds.setdefault((flag.channel, flag.sign, flag.cause in OUTAGES), []).append(flag)
+    for kind in kinds.values():
+        starts = days[[flag.start for flag in kind]]
+        lengths = days[[flag.stop - 1 for flag in kind]] - starts
+        sizes = np.log([lengths + SAME_TIME, [flag.severity for flag in kind]])
+        for k, flag in enumerate(kind):
+            apart = starts[(np.abs(sizes - sizes[:, [k]]) < np.log(LIKE)).all(axis=0)] - starts[k]
+            for cycle in 1, 7:
+                turns = np.rint(apart / cycle)
+                times = len(set(turns[np.abs(apart - turns * cycle) <= SAME_TIME + lengths[k] / 8]))
+                # Two long stretches in step are hardly chance; short ones must come four times.
+                if times >= max(2 if lengths[k] >= cycle / 24 else 4, MOSTLY * (days[-1] // cycle)):
+                    found.add(flag)
+    return found
 
 
 def _touching(flags: list[Flag]) -> list[list[Flag]]:
@@ -92,12 +96,12 @@ def _direct(group: list[Flag]) -> list[Flag]:
     if any(flag.cause != "spread" for flag in own) or not relations:
         # The spread blurs bounds that a sharper flag of the same stretch has right.
         sharp = [flag for flag in own if flag.cause != "spread"]
-        return [f for f in own if f.cause != "spread" or not any(_covers(other, f) for other in sharp)]
+        return [f for f in own if f.cause != "spread" or not any(covers(other, f) for other in sharp)]
     culprit = max(group, key=lambda flag: flag.severity).channel
     return [flag for flag in group if flag.channel == culprit or flag.cause != "relation"]
 
 
-def _covers(flag: Flag, other: Flag) -> bool:
+def covers(flag: Flag, other: Flag) -> bool:
     return (
         flag.channel == other.channel
         and 2 * (min(flag.stop, other.stop) - max(flag.start, other.start)) > other.rows

@@ -9,11 +9,13 @@ from offbeat.evidence import Evidence
 from offbeat.incidents import tail
 from offbeat.incidents.flag import Flag
 
-PROPOSED = 0.05
+PROPOSED = 0.03
 """The detector proposes this share of the rows, its highest scoring. Proposals are judged, not reported."""
 SCORE_LIMIT = 1.0
 """Scales the limit of the scores' own tail, beyond which a stretch is compared with its most similar one."""
-UNLIKE = 1.5
+SCORE_TAIL = 0.1
+"""The heaviest tail believed of scores. It can be light, since a second test follows."""
+UNLIKE = 2.0
 """It must then differ from that stretch this many times as much as ordinary stretches do from theirs ..."""
 ORDINARY_SAMPLES = 16
 """... as judged by the second largest difference among this many, spread evenly over the series."""
@@ -38,9 +40,11 @@ def odd_shapes(
     centre = float(np.median(ordinary))
     sizes = evidence.scores - centre
     if evidence.held_out is None:
-        reached = tail.limit_given_normal(sizes, normal, shortest=SHORTEST_SHAPE)
+        reached = tail.limit_given_normal(sizes, normal, shortest=SHORTEST_SHAPE, heaviest=SCORE_TAIL)
     else:
-        reached = tail.limit(ordinary - centre, trials=len(sizes) / len(ordinary), shortest=SHORTEST_SHAPE)
+        reached = tail.limit(
+            ordinary - centre, trials=len(sizes) / len(ordinary), shortest=SHORTEST_SHAPE, heaviest=SCORE_TAIL
+        )
     limit = strictness * SCORE_LIMIT * reached
     if not 0 < limit < sizes.max():
         return

@@ -1,20 +1,23 @@
 """The one threshold: how far ordinary stretches go, in a series of this length."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from offbeat.arrays import Floats
+from offbeat.arrays import Floats, Ints
 
 SEGMENTS = 256
 """The series is cut into at most this many segments, and each gives only its peak, so a burst counts once."""
 FEWEST_SEGMENTS = 10
 """With fewer peaks than this, nothing is known about their tail."""
-SET_ASIDE = 0.03
+SET_ASIDE = 0.06
 """The share of the peaks that may be faults without moving the limit. What is commoner is habit."""
 FEWEST_SET_ASIDE = 2
 """One fault can straddle two segments."""
-FALSE_ALARMS = 0.01
+MOST_SET_ASIDE = 0.15
+"""Long faults may cover this share of the segments."""
+FALSE_ALARMS = 0.005
 """The chance that a clean series passes one limit, if the fitted tail is right."""
 LIGHT_TAIL = 0.11
 """The growth of log peaks, per e-fold of rarity, that bell-shaped noise shows. Only more is a heavy tail."""
@@ -26,7 +29,9 @@ MARGIN = 1.5
 """Even where all peaks are alike, the limit is this many times a high one."""
 
 
-def limit(sizes: Floats, *, grain: float = 0.0, trials: float = 1.0, shortest: int = 2) -> float:
+def limit(
+    sizes: Floats, *, grain: float = 0.0, trials: float = 1.0, shortest: int = 2, heaviest: float = 1.0
+) -> float:
     """The size that `trials` clean series like this one are unlikely to reach; infinite if it is too short.
 
     An extreme-value curve goes through the median peak and a high one, and is followed out to the rarity
@@ -35,34 +40,43 @@ def limit(sizes: Floats, *, grain: float = 0.0, trials: float = 1.0, shortest: i
     count = min(SEGMENTS, len(sizes) // shortest)
     if count < FEWEST_SEGMENTS:
         return math.inf
-    peaks = np.sort(np.maximum.reduceat(sizes, np.arange(count) * len(sizes) // count))[::-1]
+    peaks = np.maximum.reduceat(sizes, np.arange(count) * len(sizes) // count)
     aside = max(FEWEST_SET_ASIDE, round(SET_ASIDE * count))
-    middle = max(count // 2, aside + 2)
-    high, usual = float(peaks[aside]), float(peaks[middle])
+    middle = count // 2
+    order = np.argsort(-peaks, kind="stable")
+    high, usual = float(peaks[order[_outside_top_places(order, aside)]]), float(peaks[order[middle]])
     if high <= usual:
         return MARGIN * high
     known = _rarity((aside + 1) / (count + 1))
     fitted = known - _rarity((middle + 1) / (count + 1))
     beyond = _rarity(FALSE_ALARMS / (count * trials)) - known
     growth = math.log((high + grain) / (usual + grain)) / fitted if usual + grain > 0 else math.inf
-    shape = min(max(TAIL_GAIN * (growth - LIGHT_TAIL), 1e-6), HEAVIEST_TAIL)
+    shape = min(max(TAIL_GAIN * (growth - LIGHT_TAIL), 1e-6), HEAVIEST_TAIL, heaviest)
     return max(
         high + (high - usual) * math.expm1(shape * beyond) / -math.expm1(-shape * fitted), MARGIN * high
     )
 
 
-def limit_given_normal(
-    sizes: Floats, normal: int, *, grain: float = 0.0, trials: float = 1.0, shortest: int = 2
-) -> float:
+def limit_given_normal(sizes: Floats, normal: int, *, trials: float = 1.0, **tail: Any) -> float:
     """`limit`, where the first `normal` sizes are known to be ordinary.
 
     They bound it from below, and their own tail from above, so later faults never become habit.
     """
-    found = limit(sizes, grain=grain, trials=trials, shortest=shortest)
+    found = limit(sizes, trials=trials, **tail)
     if normal <= 0:
         return found
-    own = limit(sizes[:normal], grain=grain, trials=trials * len(sizes) / normal, shortest=shortest)
+    own = limit(sizes[:normal], trials=trials * len(sizes) / normal, **tail)
     return max(min(found, own), float(sizes[:normal].max()))
+
+
+def _outside_top_places(order: Ints, places: int) -> int:
+    """The rank of the highest peak outside the top `places`. Adjacent segments are one place: one long fault."""
+    rank = np.full(len(order) + 2, len(order))
+    rank[order + 1] = np.arange(len(order))
+    joined = (rank[order] < rank[order + 1]).astype(int) + (rank[order + 2] < rank[order + 1])
+    furthest = max(places, int(MOST_SET_ASIDE * len(order)))
+    beyond = np.flatnonzero(np.cumsum(1 - joined[:furthest]) > places)
+    return int(beyond[0]) if len(beyond) else furthest
 
 
 def _rarity(chance: float) -> float:

@@ -18,7 +18,7 @@ from offbeat.series import Series
 
 FEWEST_ROWS = 30
 """Fewer values than this cannot show what is ordinary."""
-UNPROPOSED = 2.0
+UNPROPOSED = 1.25
 """A stretch that the detector did not propose must reach this many times its limit."""
 
 
@@ -115,7 +115,9 @@ def _echoes_outage(flag: Flag, outages: list[Flag], unknown: Bools) -> bool:
         near = [o for o in outages if o.start - flag.rows <= flag.start <= o.stop + joining.NEAR_ROWS]
         if any(o.cause == "pause" or o.channel == flag.channel for o in near):
             return True
-    return bool(unknown[flag.channel, flag.start : flag.stop].all())
+    return bool(unknown[flag.channel, flag.start : flag.stop].all()) or any(
+        o.channel == flag.channel and o.cause != "pause" and joining.covers(o, flag) for o in outages
+    )
 
 
 def _lasts(group: list[Flag], series: Series, shortest: int | np.timedelta64) -> bool:
