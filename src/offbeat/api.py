@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from offbeat import pipeline
 from offbeat.arrays import Floats
 from offbeat.detectors import Detector
-from offbeat.files import atomic_text, require_safe_output
+from offbeat.files import atomic_text, expanded, require_safe_output
 from offbeat.incidents import Incident
 from offbeat.report import figure, page, tables, wording
 
@@ -36,8 +36,8 @@ class Result:
 
     @property
     def notes(self) -> list[str]:
-        """Every guess and repair."""
-        return self._findings.notes
+        """Whatever could not be checked, then every guess and repair."""
+        return wording.all_notes(self._findings)
 
     @property
     def unchecked(self) -> dict[str, str]:
@@ -118,6 +118,4 @@ def detect(
         direction=direction,
         min_duration=min_duration,
     )
-    return Result(
-        findings, Path(data).expanduser().absolute() if isinstance(data, str | os.PathLike) else None
-    )
+    return Result(findings, expanded(data).absolute() if isinstance(data, str | os.PathLike) else None)

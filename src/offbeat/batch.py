@@ -91,7 +91,7 @@ def run(
         name, why = next(iter(failed.items()))
         others = f"None of the {len(failed)} inputs could be checked, starting with " * (len(failed) > 1)
         raise InputError(f"{others}{name}: {why}")
-    return Batch(_joined([_named(path, found) for path, found in by_input.items()], failed), by_input)
+    return Batch(_joined(by_input, failed), by_input)
 
 
 def _attempts(paths: list[str], jobs: int, options: dict[str, Any]) -> Iterator[tuple[str, Findings | str]]:
@@ -130,18 +130,26 @@ def _named(path: str, findings: Findings) -> Findings:
     return Findings(
         incidents=[incident for one in checked for incident in one.incidents],
         scores=findings.scores,
-        notes=[f"{path}: {note}" for note in findings.notes],
+        notes=findings.notes,
         unchecked={name(series_id): why for series_id, why in findings.unchecked.items()},
         checked=checked,
     )
 
 
-def _joined(parts: list[Findings], failed: dict[str, str]) -> Findings:
+def _joined(by_input: dict[str, Findings], failed: dict[str, str]) -> Findings:
+    parts = [_named(path, found) for path, found in by_input.items()]
+    noted: dict[str, list[str]] = {}
+    for path, found in by_input.items():
+        for note in found.notes:
+            noted.setdefault(note, []).append(path)
     return Findings(
         incidents=[incident for part in parts for incident in part.incidents],
         scores=np.concatenate([part.scores for part in parts]),
-        notes=[note for part in parts for note in part.notes]
-        + [f"{name} was not checked: {why}" for name, why in failed.items()],
-        unchecked={name: why for part in parts for name, why in part.unchecked.items()} | failed,
+        notes=[f"{_listed(paths)}: {note}" for note, paths in noted.items()],
+        unchecked=failed | {name: why for part in parts for name, why in part.unchecked.items()},
         checked=[one for part in parts for one in part.checked],
     )
+
+
+def _listed(paths: list[str]) -> str:
+    return " and ".join(paths) if len(paths) <= 2 else f"{paths[0]} and {len(paths) - 1:,} more"

@@ -11,10 +11,15 @@ from typing import TextIO
 from offbeat.errors import OffbeatError
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With a leading ~ replaced. `Path.expanduser` would raise on a name like ~notes.csv."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 @contextmanager
 def atomic_text(path: str | os.PathLike[str]) -> Iterator[TextIO]:
     """Open a UTF-8 file that replaces `path` only when the block ends without an error."""
-    given = Path(path).expanduser()
+    given = expanded(path)
     try:
         if given.exists() and not given.is_file():  # a pipe or device must be written, not replaced
             with given.open("w", encoding="utf-8", newline="") as file:
@@ -38,13 +43,13 @@ def atomic_text(path: str | os.PathLike[str]) -> Iterator[TextIO]:
 
 def require_safe_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
     """Refuse, before any work, an output that has no folder or that is one of the inputs ("-" is stdin)."""
-    target = Path(path).expanduser()
+    target = expanded(path)
     with suppress(OSError):  # what cannot be examined is reported when it is written
         if target.is_dir() or not target.parent.is_dir():
             why = "it is a folder" if target.is_dir() else "its folder does not exist"
             raise OffbeatError(f"Cannot write {path} ({why}); choose another path.")
         for source in inputs if target.is_file() else ():
-            with suppress(OSError, RuntimeError):
-                found = os.fstat(0) if source == "-" else Path(source).expanduser().stat()
+            with suppress(OSError):
+                found = os.fstat(0) if source == "-" else expanded(source).stat()
                 if os.path.samestat(found, target.stat()):
                     raise OffbeatError(f"Writing {path} would overwrite an input; choose another path.")

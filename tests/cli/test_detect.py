@@ -118,6 +118,7 @@ def test_scores_follow_the_inputs_own_rows_and_are_blank_where_unchecked():
     result = run("detect", "long.csv", "--id", "host", "--scores", "scores.csv")
     assert result.exit_code == 2
     assert "1 of 2 series could not be checked" in result.stdout
+    assert "Error: Could not check b" in result.stderr
     written = pd.read_csv("scores.csv", parse_dates=["time"])
     assert list(written) == ["row", "series", "time", "score"]
     assert written.time[1:].tolist() == table.time[1:].tolist()
@@ -147,7 +148,7 @@ def test_one_bad_input_does_not_end_the_run(bad):
     printed = json.loads(result.stdout)
     assert result.exit_code == 2
     assert len(printed["incidents"]) == 1
-    assert any(note.startswith(f"{bad} was not checked") for note in printed["notes"])
+    assert any(note.startswith(f"Could not check {bad}") for note in printed["notes"])
     assert "could not be checked" in Path("r.html").read_text()
 
 
@@ -167,6 +168,7 @@ def test_one_bad_input_does_not_end_the_run(bad):
         (None, ["data/spike.csv", "--set", "window"], "KEY=VALUE"),
         (None, ["data/spike.csv", "--min-duration", "soon"], "soon"),
         (None, ["data/spike.csv", "--report", "absent/r.html"], "folder"),
+        (None, ["data/spike.csv", "--report", "~no-such-user/r.html"], "folder"),
         (None, ["data/spike.csv", "--report", "data"], "folder"),
         (None, ["data/spike.csv", "--report", "old.html", "--scores", "old.html"], "same file"),
         (None, ["--report", "data/spike.csv", "data/deep/calm.csv.gz"], ".html"),
@@ -213,6 +215,17 @@ def test_a_crash_never_has_the_status_of_incidents(monkeypatch, fault, status):
     monkeypatch.setattr(pipeline, "run", crash)
     assert run("detect", "data/spike.csv").exit_code == status
     assert run("detect", "data").exit_code == status
+
+
+def test_a_closed_pipe_is_not_mistaken_for_incidents():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(
+        [*COMMAND, "detect", "data/deep/calm.csv.gz"], stdout=writer, stderr=subprocess.PIPE
+    )
+    os.close(writer)
+    assert done.returncode == 141
+    assert b"Traceback" not in done.stderr
 
 
 def test_long_work_shows_progress_on_a_terminal():

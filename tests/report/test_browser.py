@@ -74,7 +74,7 @@ def test_an_incident_leads_to_its_channels_with_its_span_shaded(visit):
     assert np.datetime64("2025-03-03T17:00") < start < np.datetime64("2025-03-03T20:00") < end
     spans = page.evaluate("plot.layout.shapes.map(shape => [shape.x0, shape.x1])")
     assert spans == [["2025-03-03T19:59:30.000", "2025-03-03T20:00:30.000"]] * 2
-    expect(page.locator("#plot .shape-group")).to_have_count(2)
+    expect(page.locator("#plot .shape-group path")).to_have_count(2)
     page.get_by_text("Whole series").click()
     expect(labels(page)).to_have_text(["cpu", "memory", "score"])
 
@@ -144,3 +144,4 @@ def test_times_are_on_the_datas_clock_and_not_the_readers(visit):
 def test_what_was_not_checked_does_not_read_as_healthy(visit):
     page = visit(findings(checked(spikes=(), id="a"), unchecked={"b": "Too few rows."}))
     expect(page.locator(".verdict.partial")).to_contain_text("1 of 2 series could not be checked")
+    expect(page.locator("#notes li")).to_have_text("Could not check b: Too few rows.")

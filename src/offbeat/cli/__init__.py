@@ -1,5 +1,7 @@
 """The `offbeat` command. Each subcommand is a module of this package that defines `command`."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -40,6 +42,8 @@ class _Commands(click.Group):
             say_error(str(error))
         except MemoryError:
             say_error("There is not enough memory; give fewer rows or channels at a time.")
+        except OSError as error:  # such as a full disk behind standard output
+            say_error(str(error))
         except Exception:
             traceback.print_exc()
         ctx.exit(CANNOT_CHECK)
@@ -49,5 +53,8 @@ class _Commands(click.Group):
 @click.version_option(package_name="offbeat", prog_name="offbeat")
 def main() -> None:
     """Find anomalies in time series, with no labels and no tuning."""
+    # Searching the libraries' objects for garbage, as they load and again at exit, is a third of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a channel's name may not fit the locale

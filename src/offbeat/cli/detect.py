@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from offbeat.cli.options import column_names, parameters
-from offbeat.cli.streams import CANNOT_CHECK, INCIDENTS_FOUND, progress_bar, say_error, say_notes
+from offbeat.cli.streams import CANNOT_CHECK, INCIDENTS_FOUND, progress_bar, say_errors, say_notes
 from offbeat.errors import InputError
 from offbeat.files import atomic_text, require_safe_output
 
@@ -76,7 +76,7 @@ def command(
     """
     with progress_bar("Reading") as progress:
         from offbeat import batch
-        from offbeat.report import tables
+        from offbeat.report import tables, wording
 
         inputs = batch.find_inputs(names)
         _check_outputs(inputs, scores, report)
@@ -94,9 +94,7 @@ def command(
         sys.stdout.write(tables.as_json(findings) if form == "json" else tables.as_csv(findings))
     if findings.unchecked:
         sys.stdout.flush()
-        name, why = next(iter(findings.unchecked.items()))
-        others = f" and {len(findings.unchecked) - 1:,} more" * (len(findings.unchecked) > 1)
-        say_error(f"Could not check {name}{others}" + ("; the notes say why." if others else f": {why}"))
+        say_errors(wording.failures(findings))
         sys.exit(CANNOT_CHECK)
     if exit_code and findings.incidents:
         sys.exit(INCIDENTS_FOUND)

@@ -14,7 +14,7 @@ CANNOT_CHECK = 2
 INTERRUPTED = 130
 PIPE_CLOSED = 141
 
-MOST_NOTES_ON_A_TERMINAL = 20
+MOST_ON_A_TERMINAL = 20
 SECONDS_BEFORE_PROGRESS = 0.7
 
 
@@ -27,11 +27,20 @@ def say_note(message: str) -> None:
 
 
 def say_notes(notes: Sequence[str]) -> None:
-    shown = notes[:MOST_NOTES_ON_A_TERMINAL] if sys.stderr.isatty() else notes
-    for note in shown:
-        say_note(note)
-    if len(shown) < len(notes):
-        say_note(f"There are {len(notes) - len(shown):,} more notes; --format json lists them all.")
+    _say_each(say_note, notes)
+
+
+def say_errors(errors: Sequence[str]) -> None:
+    _say_each(say_error, errors)
+
+
+def _say_each(say: Callable[[str], None], messages: Sequence[str]) -> None:
+    """On a terminal, a flood of them would push the results out of sight."""
+    shown = messages[:MOST_ON_A_TERMINAL] if sys.stderr.isatty() else messages
+    for message in shown:
+        say(message)
+    if len(shown) < len(messages):
+        say(f"There are {len(messages) - len(shown):,} more; send standard error to a file to see them.")
 
 
 @contextmanager

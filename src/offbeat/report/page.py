@@ -27,7 +27,7 @@ def report(findings: Findings, title: str) -> str:
         title=title,
         drawn=drawn,
         most_notes=MOST_NOTES,
-        data=plot_data.as_json(drawn, entries),
+        data=plot_data.as_json(drawn, entries, wording.series_names(findings)),
         plotly=(files("plotly") / "package_data/plotly.min.js").read_text(encoding="utf-8"),
     )
 
@@ -57,6 +57,8 @@ def _render(template: str, findings: Findings, entries: list[wording.Entry], **v
             extent=wording.extent(findings),
             left_out=wording.left_out(findings, len(entries)),
             named=any(one.series.id is not None for one in findings.checked),
+            names=wording.series_names(findings),
+            notes=wording.all_notes(findings),
             **values,
         )
     )

@@ -31,17 +31,19 @@ def drawn_series(findings: Findings, entries: list[Entry]) -> list[Checked]:
     return list(troubled | dict.fromkeys(findings.checked))[: max(MOST_SERIES, len(troubled))]
 
 
-def as_json(drawn: list[Checked], entries: list[Entry]) -> str:
+def as_json(drawn: list[Checked], entries: list[Entry], names: dict[Checked, str]) -> str:
     """Safe to put inside a script element."""
     points = POINTS
     while True:
-        text = json.dumps(_data(drawn, entries, points), separators=(",", ":")).replace("<", "\\u003c")
+        lines = _all_series(drawn, entries, points)
+        data = {"colours": COLOURS, "series": [{"id": names[one]} | lines[one] for one in drawn]}
+        text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
         if len(text) <= MOST_BYTES or points < POINTS / 10:
             return text
         points = int(points * 0.8 * MOST_BYTES / len(text))
 
 
-def _data(drawn: list[Checked], entries: list[Entry], points: int) -> dict[str, Any]:
+def _all_series(drawn: list[Checked], entries: list[Entry], points: int) -> dict[Checked, dict[str, Any]]:
     own: dict[Checked, list[Entry]] = defaultdict(list)
     for entry in entries:
         own[entry.checked].append(entry)
@@ -50,10 +52,7 @@ def _data(drawn: list[Checked], entries: list[Entry], points: int) -> dict[str, 
     detail = int(np.clip(points // 2 // max(1, close_ups), FEWEST_POINTS, MOST_DETAIL_POINTS))
     lines = sum(len(names) + 1 for names in channels.values())
     overview = int(np.clip((points - detail * close_ups) // lines, FEWEST_POINTS, MOST_OVERVIEW_POINTS))
-    return {
-        "colours": COLOURS,
-        "series": [_series(one, channels[one], own[one], overview, detail) for one in drawn],
-    }
+    return {one: _series(one, channels[one], own[one], overview, detail) for one in drawn}
 
 
 def _blamed(entry: Entry) -> list[str]:
@@ -81,9 +80,8 @@ def _series(
             x, series.values[:, column], series.missing[:, column], overview, spans, detail
         )
         channels.append(_line(name, *points))
-    spans = [entry.span for entry in entries]
+    spans, blank = [entry.span for entry in entries], np.asarray(series.missing.all(axis=1))
     return {
-        "id": printable(series.id or ""),
         "dates": axis.has_dates(series),
         "axisTitle": for_plotly(axis.title(series)),
         "range": [x.min(), x.max()],
@@ -91,7 +89,7 @@ def _series(
         "channelCount": len(series.channels),
         "channels": channels,
         "firstChannels": sorted(place[name] for name in names[:MOST_CHANNELS]),
-        "score": _line("score", *thinning.line(x, checked.scores, None, overview, spans, detail)),
+        "score": _line("score", *thinning.line(x, checked.scores, blank, overview, spans, detail)),
         "incidents": [_incident(entry, x, place) for entry in entries],
     }
 
@@ -114,6 +112,7 @@ def _incident(entry: Entry, x: Floats, place: dict[str, int]) -> dict[str, Any]:
         "shade": shade,
         "view": [min(around.min(), shade[0]), max(around.max(), shade[1])],
         "channels": [place[name] for name in _blamed(entry)],
+        "otherChannels": [place[name] for name in incident.channels[CHANNELS_PER_INCIDENT:] if name in place],
         "peak": peak,
     }
 

@@ -13,13 +13,14 @@ import pandas as pd
 from offbeat.incidents import Incident
 from offbeat.pipeline import Findings
 from offbeat.report.escaping import for_spreadsheet
+from offbeat.report.wording import all_notes
 
 FIELDS = [field.name for field in fields(Incident)]
 
 
 def as_json(findings: Findings) -> str:
     incidents = [incident.to_dict() for incident in findings.incidents]
-    return json.dumps({"incidents": incidents, "notes": findings.notes}, indent=2) + "\n"
+    return json.dumps({"incidents": incidents, "notes": all_notes(findings)}, indent=2) + "\n"
 
 
 def as_csv(findings: Findings) -> str:

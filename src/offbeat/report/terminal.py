@@ -1,8 +1,6 @@
 """Findings in a terminal: a headline, a sparkline of the score, and a table."""
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from offbeat.pipeline import Checked, Findings
@@ -13,6 +11,7 @@ from offbeat.report.figure import worst_severity
 MOST_INCIDENTS = 40
 MOST_SPARKLINES = 8
 WIDEST_SPARKLINE = 72
+NARROWEST_REASON = 45
 _GRADE_STYLES = ("yellow", "red", "bold red")
 
 
@@ -24,28 +23,27 @@ def show(findings: Findings) -> None:
         console.width = 10_000
     entries = wording.entries(findings, MOST_INCIDENTS if console.is_terminal else None)
     colour = "red" if findings.incidents else "yellow" if findings.unchecked else "green"
-    parts: list[Text | Table] = [
-        Text.assemble(
-            (wording.verdict(findings), f"bold {colour}"), (f"  {wording.extent(findings)}", "dim")
-        ),
-        *_sparklines(findings, console),
-    ]
+    headline = (wording.verdict(findings), f"bold {colour}"), (f"  {wording.extent(findings)}", "dim")
+    names = wording.series_names(findings)
+    lines = [Text.assemble(*headline), Text(), *_sparklines(findings, names, console)]
     if entries:
-        parts += [Text(), _table(entries)]
+        lines += [Text(), *_table(entries, names, console)]
     if rest := wording.left_out(findings, len(entries)):
-        parts.append(Text(f"{rest}; --format csv lists them all.", "dim"))
+        lines += [Text(), Text(f"{rest}; --format csv lists them all.", "dim")]
+    for line in lines:
+        line.rstrip()
+    # If rich wrote this itself, it would answer a closed pipe by exiting with the status of incidents.
     with console.capture() as captured:
-        for part in parts:
-            console.print(part)
-    console.file.write("".join(f"{line.rstrip(' ')}\n" for line in captured.get().splitlines()))
+        console.print(Text("\n").join(lines), soft_wrap=True)
+    console.file.write(captured.get())
 
 
-def _sparklines(findings: Findings, console: Console) -> list[Text]:
+def _sparklines(findings: Findings, names: dict[Checked, str], console: Console) -> list[Text]:
     shown = sorted(findings.checked, key=lambda one: -worst_severity(one))[:MOST_SPARKLINES]
-    labels = [_shortened(one.series.id or "score", min(40, console.width // 3)) for one in shown]
+    labels = [_shortened(names[one] or "score", min(40, console.width // 3)) for one in shown]
     indent = max(label.cell_len for label in labels) + 2
     width = max(10, min(WIDEST_SPARKLINE, console.width - indent))
-    lines = [Text()]
+    lines = []
     for one, label in zip(shown, labels, strict=True):
         label.align("left", indent)
         bars, marks = _sparkline(one, width, "_.:-=+*#" if console.options.ascii_only else "▁▂▃▄▅▆▇█")
@@ -66,25 +64,33 @@ def _sparkline(checked: Checked, width: int, ramp: str) -> tuple[Text, str]:
     return Text.assemble(*bars), "".join("^" if flag else " " for flag in flagged)
 
 
-def _table(entries: list[wording.Entry]) -> Table:
-    table = Table(
-        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, border_style="dim"
-    )
-    table.add_column("Start", no_wrap=True)
-    table.add_column("Length", justify="right", no_wrap=True)
-    table.add_column("Kind", no_wrap=True)
-    table.add_column("Severity", justify="right", no_wrap=True)
-    table.add_column("What happened", overflow="fold")
-    for entry in entries:
-        # The id goes with the reason, where a narrow terminal can fold it.
-        series = "" if entry.incident.series is None else f"{printable(entry.incident.series)}: "
-        what = Text.assemble((series, "bold"), printable(entry.incident.reason))
-        severity = Text(entry.severity, _GRADE_STYLES[entry.grade])
-        table.add_row(Text(entry.start), Text(entry.length), Text(entry.kind), severity, what)
-    return table
+def _table(entries: list[wording.Entry], names: dict[Checked, str], console: Console) -> list[Text]:
+    """Under a heading for each series. In a narrow terminal, each reason goes beneath its row."""
+    heads = ("Start", "Length", "Kind", "Severity")
+    rows = [(entry.start, entry.length, entry.kind, entry.severity) for entry in entries]
+    widths = [max(map(len, column)) for column in zip(heads, *rows, strict=True)]
+    indent = sum(widths) + 2 * len(widths)
+    beside = console.width - indent >= NARROWEST_REASON
+
+    def aligned(cells: tuple[str, ...]) -> str:
+        return "".join(
+            f"{cell:{side}{width}}  " for cell, side, width in zip(cells, "<><>", widths, strict=True)
+        )
+
+    lines, series = [Text(aligned(heads) + "What happened" * beside, "bold")], ""
+    for entry, cells in zip(entries, rows, strict=True):
+        if names[entry.checked] != series:
+            series = names[entry.checked]
+            lines += [Text(), Text(series, "bold cyan")]
+        row = Text(aligned(cells))
+        row.stylize(_GRADE_STYLES[entry.grade], indent - 2 - widths[-1])
+        margin = indent if beside else 2
+        reason = list(Text(printable(entry.incident.reason)).wrap(console, max(10, console.width - margin)))
+        lines.append(row + reason.pop(0) if beside else row)
+        lines += [Text(" " * margin) + part for part in reason]
+    return lines
 
 
 def _shortened(name: str, width: int) -> Text:
     """Paths differ at the end, so that is the part to keep."""
-    name = printable(name)
     return Text(name if len(name) <= width else f"...{name[3 - width :]}")

@@ -1,5 +1,6 @@
 """The phrases and the choice of incidents that every view shares."""
 
+import os
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -12,8 +13,9 @@ from offbeat.report.escaping import printable
 from offbeat.series import Series
 
 _UNITS = [("d", 86_400), ("h", 3600), ("min", 60), ("s", 1)]
+_PRECISIONS = [(60, "minutes"), (1, "seconds"), (0.001, "milliseconds"), (0, "microseconds")]
 # The severities at which an incident's colour deepens.
-_GRADES = (1.5, 3)
+_GRADES = (2, 5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,11 @@ class Entry:
         if isinstance(start, int) or isinstance(end, int) or step is None:
             return counted(self.span[1] - self.span[0], "row")
         between = datetime.fromisoformat(end) - datetime.fromisoformat(start)
-        return duration(between.total_seconds() + float(step / np.timedelta64(1, "s")))
+        # A pause is named by the rows on either side, and any other incident by its own.
+        is_pause = self.incident.kind == "gap" and self.span[1] - self.span[0] == 2
+        return duration(
+            between.total_seconds() + (-1 if is_pause else 1) * float(step / np.timedelta64(1, "s"))
+        )
 
     @property
     def kind(self) -> str:
@@ -62,6 +68,23 @@ def entries(findings: Findings, most: int | None = None) -> list[Entry]:
     ]
     worst = sorted(range(len(places)), key=lambda index: -places[index][0].severity)[:most]
     return [Entry(index + 1, *places[index]) for index in sorted(worst)]
+
+
+def series_names(findings: Findings) -> dict[Checked, str]:
+    """Printable ids, without the folders that they all share. A series with no id has an empty name."""
+    ids = [one.series.id or "" for one in findings.checked]
+    start = os.path.commonprefix([name[:-1] for name in ids])  # noqa: RUF071 (an id need not be a path)
+    shared = start.rfind("/") + 1 if len(ids) > 1 else 0
+    return {one: printable(name[shared:]) for one, name in zip(findings.checked, ids, strict=True)}
+
+
+def failures(findings: Findings) -> list[str]:
+    return [f"Could not check {name}: {why}" for name, why in findings.unchecked.items()]
+
+
+def all_notes(findings: Findings) -> list[str]:
+    """What could not be checked comes first."""
+    return failures(findings) + findings.notes
 
 
 def counted(count: int, noun: str) -> str:
@@ -124,8 +147,8 @@ def plain_summary(findings: Findings, most: int = 10) -> str:
         )
     if rest := left_out(findings, len(shown)):
         lines.append(f"{rest}; see .incidents.")
-    if findings.notes:
-        lines.append(f"{counted(len(findings.notes), 'note')}; see .notes.")
+    if notes := all_notes(findings):
+        lines.append(f"{counted(len(notes), 'note')}; see .notes.")
     return "\n".join(map(printable, lines))
 
 
@@ -137,4 +160,4 @@ def _moment(at: str | int, series: Series) -> str:
     step = 0 if series.step is None else series.step / np.timedelta64(1, "s")
     if step >= 86_400 and moment.time() == datetime.min.time():
         return moment.date().isoformat()
-    return moment.isoformat(" ", "minutes" if step >= 60 else "seconds" if step >= 1 else "milliseconds")
+    return moment.isoformat(" ", next(unit for least, unit in _PRECISIONS if step >= least))

@@ -12,7 +12,7 @@ function show(change) {
   for (const link of links) {
     const current = Number(link.dataset.number) === incident?.number;
     link.setAttribute("aria-current", current);
-    if (current) heading = link.querySelector(".reason").textContent;
+    if (current) heading = link.querySelector(".when").textContent.replace(/^./, (first) => first.toUpperCase());
   }
   byId("heading").textContent = byId("heading").title = heading;
   byId("series").value = report.series.indexOf(series);

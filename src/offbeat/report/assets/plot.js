@@ -40,7 +40,7 @@ function shade(view, incident, yref) {
   const faded = view.incident && incident !== view.incident;
   const [x0, x1] = incident.shade.map((x) => toAxis(view.series, x));
   return {
-    type: "rect", layer: "below", xref: "x", x0, x1, yref, y0: 0, y1: 1, opacity: faded ? 0.1 : 0.22,
+    type: "rect", layer: "below", xref: "x", x0, x1, yref, y0: 0, y1: 1, opacity: faded ? 0.09 : 0.18,
     fillcolor: colours.incident, line: { width: 2, color: colours.incident },
   };
 }
@@ -49,7 +49,7 @@ function peakMarks(series, peak, yaxis) {
   const [x, rose] = [toAxis(series, peak.x), peak.observed > peak.expected];
   return {
     x: [x, x], y: [peak.observed, peak.expected], yaxis, mode: "lines+markers+text", hoverinfo: "skip",
-    text: ["observed", "expected"], textposition: ["middle right", rose ? "bottom right" : "top right"],
+    text: ["observed", "expected"], textposition: rose ? ["top right", "bottom right"] : ["bottom right", "top right"],
     textfont: { color: colours.incident, size: 11 }, line: { color: colours.incident, width: 1, dash: "dot" },
     marker: { size: 8, color: [colours.incident, "white"], line: { color: colours.incident, width: 1.5 } },
   };
@@ -78,7 +78,7 @@ function draw(view) {
     font: { family: getComputedStyle(document.body).fontFamily, color: colours.text },
     showlegend: false, hovermode: "x", hoversubplots: "axis", shapes: [], annotations: [],
     xaxis: {
-      ...axisStyle, type: series.dates ? "date" : "linear", anchor: lines.length > 1 ? `y${lines.length}` : "y",
+      ...axisStyle, automargin: true, type: series.dates ? "date" : "linear", anchor: lines.length > 1 ? `y${lines.length}` : "y",
       range: view.range.map((x) => toAxis(series, x)), title: { text: series.axisTitle, font: { size: 11 } },
       ...(series.dates ? {} : { tickformat: ",d" }),
     },
@@ -108,7 +108,8 @@ function draw(view) {
       line: { width: 1.2, color: isScore ? colours.score : colours.line },
     });
     if (peak) traces.push(peakMarks(series, peak, yaxis));
-    const marked = visible.filter((one) => isScore || one === incident || one.channels.includes(view.channels[panel]));
+    const blames = (one) => [...one.channels, ...one.otherChannels].includes(view.channels[panel]);
+    const marked = visible.filter((one) => isScore || one === incident || blames(one));
     // Plotly is slow with many shapes, and a very narrow one adds nothing to its pointer.
     const shaded = marked.length > 30 ? marked.filter((one) => one === incident || isWide(one)) : marked;
     layout.shapes.push(...shaded.map((one) => shade(view, one, yref)));
