@@ -20,13 +20,13 @@ import pyarrow.csv, pyarrow.parquet, offbeat.io.delimited
 path = sys.argv[1]
 peer = pyarrow.parquet.read_table if path.endswith("parquet") else pyarrow.csv.read_csv
 reader = offbeat.read if sys.argv[2] == "offbeat" else peer
-seconds = []
+seconds, peaks = [], []
 for _ in range(3):
     start = time.process_time()
     reader(path)
     seconds.append(time.process_time() - start)
-peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
-print(json.dumps([min(seconds), int(peak.split()[1]) / 1024]))
+    peaks += [int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM")]
+print(json.dumps([min(seconds), peaks[0] / 1024]))
 """
 
 

@@ -59,7 +59,10 @@ def from_text(raw: bytes, name: str, as_text: Collection[str]) -> Table:
         first_line = lines_above + bool(declared) + 1
         tidy = _tidied(data[begin:end], delimiter, layout, first_line, notes)
         parsed = _parse(pa.py_buffer(tidy), ",", layout, options, multiline=True)
+    pa.default_memory_pool().release_unused()  # else Arrow holds on to the parser's scratch space
     table = from_arrow(parsed.rename_columns(layout.header))
+    del parsed
+    pa.default_memory_pool().release_unused()
     table.notes, table.delimiter, table.decimal = notes, delimiter, decimal
     if layout.dates:
         drop_blank_rows(table, layout.dates[0])
@@ -116,7 +119,7 @@ def _delimiter(head: list[str]) -> str:
         if width < 2 and (len(rows[0]) < 2 or delimiter == " "):
             return -1
         alike = sum(len(row) == width > 1 for row in rows) / len(rows)
-        return alike + sum(sort != "text" for sort in sorts) / len(sorts)
+        return alike + 2 * sum(sort != "text" for sort in sorts) / len(sorts)
 
     def is_one_column() -> bool:
         is_headed = cells.sort_of(lines[0]) == "text" and "," not in lines[0]
@@ -127,7 +130,7 @@ def _delimiter(head: list[str]) -> str:
 
     best = max("\t;|,", key=merit)
     if merit(best) < 0:
-        return " " if merit(" ") > 1.25 and not is_one_column() else ","
+        return " " if merit(" ") > 1.75 and not is_one_column() else ","
     return ";" if best == "," and is_one_column() else best  # one column, with decimal commas
 
 
