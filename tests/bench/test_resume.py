@@ -79,6 +79,17 @@ def test_someone_elses_file_is_never_touched(run, folder, content):
     assert (run(*ZSCORE).exit_code, OUT.read_bytes()) == (2, content)
 
 
+def test_editing_a_plug_in_does_not_change_a_run_under_way(run, folder):
+    def edit(done, total, name):
+        if done:
+            Path("mine.py").write_text(PLUGIN.format("1 / 0"))
+
+    Path("mine.py").write_text(PLUGIN.format("-x[:, 0]"))
+    files, mine = bench.find_files(folder)[0], [bench.Candidate("mine.py:Mine")]
+    table, _ = bench.run(files, mine, bench.Protocol(), jobs=1, progress=edit)
+    assert list(table["status"]) == ["ok"] * 4
+
+
 def test_a_detector_can_be_added_and_a_narrower_list_loses_nothing(run, folder):
     run(*ZSCORE)
     both = (*ZSCORE, "--detector", "sklearn.cluster:KMeans")

@@ -3,12 +3,19 @@
 import hashlib
 import sys
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from offbeat.detectors import REGISTRY, Detector, detector
 from offbeat.detectors.adapter import Adapter
+from offbeat.detectors.plugins import build, load_class
+
+
+@cache
+def _class_as_first_loaded(name: str, _code: str) -> type:
+    return load_class(name)
 
 
 @dataclass(frozen=True)
@@ -23,7 +30,10 @@ class Candidate:
         name = self.name.lower() if self.name.lower() in REGISTRY else self.name
         return " ".join([name, *(f"{key}={value!r}" for key, value in sorted(self.parameters.items()))])
 
-    def make(self) -> Detector:
+    def make(self, code: str | None = None) -> Detector:
+        """Given a `code_digest`, a process loads a plug-in once, so edits during a run do not reach it."""
+        if code and ":" in self.name:
+            return build(self.name, _class_as_first_loaded(self.name, code), self.parameters)
         return detector(self.name, **self.parameters)
 
     def code_digest(self) -> str:

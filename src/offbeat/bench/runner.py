@@ -19,6 +19,7 @@ from offbeat.errors import InputError, OffbeatError
 class _Job(NamedTuple):
     file: BenchFile
     candidate: Candidate
+    code: str
     protocol: Protocol
 
 
@@ -40,15 +41,16 @@ def run(
 ) -> Results:
     """Measure every candidate on every file, but for those whose results `out` already holds."""
     window = "period" if protocol.window is None else protocol.window
+    codes = {candidate.label: candidate.code_digest() for candidate in candidates}
     settings = {
-        c.label: f"protocol={protocol.name} window={window} code={c.code_digest()}" for c in candidates
+        label: f"protocol={protocol.name} window={window} code={code}" for label, code in codes.items()
     }
     if len(settings) < len(candidates):
         raise InputError("The same detector is named twice; name each once, or give them other parameters.")
     data = {file.name: f"sha256:{file.digest}" for file in files}
     # Largest first, so that no process is left with a long file at the end.
     wanted = {
-        (candidate.label, file.name): _Job(file, candidate, protocol)
+        (candidate.label, file.name): _Job(file, candidate, codes[candidate.label], protocol)
         for file in sorted(files, key=lambda file: -file.path.stat().st_size if file.path.exists() else 0)
         for candidate in candidates
     }
@@ -81,7 +83,7 @@ def _measure(job: _Job) -> Row:
     try:
         x, labels = job.file.load()
         with redirect_stdout(sys.stderr):  # a detector's chatter is not a result
-            figures = job.protocol.measure(job.candidate.make(), x, labels, job.file.prefix)
+            figures = job.protocol.measure(job.candidate.make(job.code), x, labels, job.file.prefix)
     except (Exception, SystemExit) as error:
         return _failed(
             job, str(error) if isinstance(error, OffbeatError) else f"{type(error).__name__}: {error}"
