@@ -1,4 +1,4 @@
-"""The signals in which departures are sought: a channel's level, slope and spread, and its relation to the rest."""
+"""Where departures are sought: a channel's level, slope and spread, and its relation to the rest."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -75,7 +75,12 @@ class Channel:
             return
         capped = np.minimum(changes, LARGEST_CHANGE * usual)
         # A mended stretch is a straight line, which must not read as calm.
-        capped = bridged(np.where(mended, np.nan, capped))
+        if mended.any():
+            nearby = np.ones(2 * SPREAD_ROWS + 1)
+            total, count = (
+                np.convolve(v, nearby)[SPREAD_ROWS:-SPREAD_ROWS] for v in (capped * ~mended, ~mended)
+            )
+            capped[mended] = ((total + usual) / (count + 1))[mended]
         least = max(LEAST_SPREAD * usual, self.least)
         for found in departures(
             capped.copy(), burden, least=least, quantum=self.quantum, shortest=SPREAD_ROWS

@@ -95,7 +95,7 @@ def bridged(values: Floats) -> Floats:
 
 
 def _drift(values: Floats, slots: Ints) -> float:
-    """The rise per slot that most of the series shares. A step lifts one part of eight, so it is not drift."""
+    """The rise per slot that most of the series shares. A step, which only one part shows, is not drift."""
     part = len(values) // 8
     if part < 2:
         return 0.0

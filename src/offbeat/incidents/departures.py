@@ -18,7 +18,7 @@ SIDE = 5
 MANY_STRETCHES = 100
 """Few stretches lie outside both their sides, so with fewer than this the limit for one side serves."""
 ECHO = 1.0
-"""What was ordinary at one length shows at half its size at the next, where the limit is this share of it."""
+"""What was ordinary at one length shows again at the next, where the limit is at least this share of it."""
 OF_SWING = 0.3
 """Cycles differ from each other, so a long stretch must be off by this share of their swing ..."""
 SWING_ROWS = 16
@@ -180,7 +180,7 @@ def _follow(
             min(returning)[1:] if returning else (edge, min(edge + max(length, ONSET_ROWS), len(signal)))
         )
     severity = abs(height) / limit / burden.factor(min(first, start), max(last, stop))
-    if severity <= 1 or first == 0 and last == len(signal) or first >= last:
+    if severity <= 1 or (first == 0 and last == len(signal)) or first >= last:
         return None
     return Departure(first, _mend(signal, first, last, length, lasting), lasting, abs(height), severity)
 

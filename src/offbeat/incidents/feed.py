@@ -25,10 +25,7 @@ SHORTEST_STATE = 3
 
 def pauses(series: Series, strictness: float, normal: int) -> Iterator[Flag]:
     """Jumps in time. A flag spans the rows on either side."""
-    if series.time is None or series.step is None:
-        return
-    absent = np.maximum(np.diff(series.time) / series.step - 1, 0)
-    absent[series.clock_skips - 1] = 0
+    absent = _absent_rows(series)
     limit = strictness * _longest_usual(absent, SHORTEST_GAP, normal - 1)
     for row in np.flatnonzero(absent > limit).tolist():
         yield Flag("pause", 0, row, row + 2, float(absent[row] / limit))
@@ -71,6 +68,24 @@ def new_states(channel: int, values: Floats, missing: Bools, strictness: float) 
             start, stop = int(rows[edges[visit]]), int(rows[edges[visit + 1] - 1]) + 1
             seen, before = float(values[edges[visit]]), float(values[edges[visit] - 1])
             yield Flag("state", channel, start, stop, severity, 0, seen, before)
+
+
+def long_silences(series: Series) -> int:
+    """How many pauses and blank stretches would be gaps in a feed with no such habit."""
+    count = int((_absent_rows(series) > SHORTEST_GAP).sum())
+    for channel in np.flatnonzero(series.missing.any(axis=0)):
+        starts, stops = runs(series.missing[:, channel])
+        count += int((stops - starts > SHORTEST_GAP).sum())
+    return count
+
+
+def _absent_rows(series: Series) -> Floats:
+    """After each row but the last, how many rows would fit before the next."""
+    if series.time is None or series.step is None:
+        return np.zeros(len(series) - 1)
+    absent = np.maximum(np.diff(series.time) / series.step - 1, 0)
+    absent[series.clock_skips - 1] = 0
+    return absent
 
 
 def _long_runs(mask: Bools, shortest: int, strictness: float, normal: int) -> list[tuple[int, int, float]]:

@@ -26,3 +26,8 @@ class Flag:
     @property
     def rows(self) -> int:
         return self.stop - self.start
+
+    @property
+    def size(self) -> float:
+        """The departure in the channel's units, or 0 where there is none."""
+        return 0.0 if self.observed is None or self.expected is None else abs(self.observed - self.expected)

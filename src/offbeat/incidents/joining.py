@@ -10,13 +10,15 @@ NEAR_ROWS = 12
 """Flags this close are one problem ..."""
 NEAR_SHARE = 2.0
 """... and so are flags apart by less than this many times the length of the shorter."""
+FAIR_PART = 0.2
+"""A stretch deep inside another channel's is a problem of its own if it is under this share of it."""
 SAME_OUTAGE = 0.8
 """Blank or stuck channels are one problem when they share this much of their span."""
 LIKE = 2.0
-"""Two stretches are alike when their lengths and their severities are within this ratio."""
+"""Two stretches are alike when their lengths and their sizes are within this ratio."""
 MOSTLY = 0.6
 """A routine comes on this share of the days or weeks."""
-SAME_TIME = 1 / 48
+SAME_TIME = 1 / 24
 """They come at the same time of the day or week when their starts are within this many days of it."""
 
 
@@ -27,7 +29,9 @@ def join(flags: list[Flag]) -> list[list[Flag]]:
     # A dead sensor must not swallow what happens to the others meanwhile.
     groups += _same_span([flag for flag in flags if flag.cause == "blank"])
     groups += _same_span([flag for flag in flags if flag.cause == "stuck"])
-    groups += map(_direct, _touching([flag for flag in flags if flag.cause not in OUTAGES]))
+    departures = [flag for flag in flags if flag.cause not in OUTAGES]
+    for group in _touching(departures):
+        groups += _by_problem(_direct(group))
     return sorted((sorted(group, key=lambda flag: -flag.severity) for group in groups), key=span)
 
 
@@ -51,7 +55,7 @@ def routine(flags: list[Flag], series: Series) -> set[Flag]:
     for kind in kinds.values():
         starts = days[[flag.start for flag in kind]]
         lengths = days[[flag.stop - 1 for flag in kind]] - starts
-        sizes = np.log([lengths + SAME_TIME, [flag.severity for flag in kind]])
+        sizes = np.log([lengths + SAME_TIME, [flag.size or flag.severity for flag in kind]])
         for k, flag in enumerate(kind):
             apart = starts[(np.abs(sizes - sizes[:, [k]]) < np.log(LIKE)).all(axis=0)] - starts[k]
             for cycle in 1, 7:
@@ -74,6 +78,29 @@ def _touching(flags: list[Flag]) -> list[list[Flag]]:
             groups.append([flag])
             start, stop = flag.start, flag.stop
     return groups
+
+
+def _by_problem(flags: list[Flag]) -> list[list[Flag]]:
+    """Join channels whose stretches share a start, an end or a fair part of the longer one.
+
+    So a week of high disk use does not swallow a minute of errors somewhere in the middle.
+    """
+    channels: dict[int, list[Flag]] = {}
+    for flag in flags:
+        channels.setdefault(flag.channel, []).append(flag)
+    stretches = [(span(group), group) for own in channels.values() for group in _touching(own)]
+    problems: list[tuple[int, int, list[Flag]]] = []
+    for (start, stop), group in sorted(stretches, key=lambda entry: entry[0][0] - entry[0][1]):
+        near = max(NEAR_ROWS, stop - start)
+        for first, last, problem in problems:
+            touches = start - near <= last and stop + near >= first
+            deep_inside = start - near > first and stop + near < last
+            if touches and (not deep_inside or stop - start >= FAIR_PART * (last - first)):
+                problem += group
+                break
+        else:
+            problems.append((start, stop, group))
+    return [problem for _, _, problem in problems]
 
 
 def _same_span(flags: list[Flag]) -> list[list[Flag]]:

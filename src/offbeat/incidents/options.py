@@ -16,6 +16,8 @@ STRICTNESS = {"low": 1.6, "normal": 1.0, "high": 0.7}
 SIGNS = {"up": (0, 1), "down": (0, -1), "both": (-1, 0, 1)}
 SECONDS = {"ms": 0.001, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60}
 SECONDS |= {"h": 3600, "hour": 3600, "d": 86400, "day": 86400, "w": 604800, "week": 604800}
+LONGEST_SECONDS = 9e9
+"""What a count of nanoseconds can hold."""
 
 Duration = int | str | timedelta | np.timedelta64
 Moment = int | str | date | np.datetime64
@@ -86,13 +88,12 @@ def _duration(given: Duration | None) -> int | np.timedelta64:
         return pd.Timedelta(given).to_timedelta64()
     part = r"(\d{1,9}(?:\.\d+)?)\s*(" + "|".join(SECONDS) + r")s?(?![a-z])\s*"
     text = str(given).strip().lower()
-    if not re.fullmatch(f"(?:{part})+", text):
+    seconds = sum(float(amount) * SECONDS[unit] for amount, unit in re.findall(part, text))
+    if not re.fullmatch(f"(?:{part})+", text) or seconds > LONGEST_SECONDS:
         raise InputError(
             f"Give the minimum duration as a count of rows or like 90s, 15m or 2h, not {given!r}."
         )
-    return np.timedelta64(
-        round(1000 * sum(float(n) * SECONDS[unit] for n, unit in re.findall(part, text))), "ms"
-    )
+    return np.timedelta64(round(1000 * seconds), "ms")
 
 
 def _moment(given: Moment | None) -> int | pd.Timestamp:

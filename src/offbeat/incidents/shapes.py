@@ -11,12 +11,10 @@ from offbeat.incidents.flag import Flag
 
 PROPOSED = 0.03
 """The detector proposes this share of the rows, its highest scoring. Proposals are judged, not reported."""
-SCORE_LIMIT = 1.0
-"""Scales the limit of the scores' own tail, beyond which a stretch is compared with its most similar one."""
 SCORE_TAIL = 0.1
 """The heaviest tail believed of scores. It can be light, since a second test follows."""
 UNLIKE = 2.0
-"""It must then differ from that stretch this many times as much as ordinary stretches do from theirs ..."""
+"""A stretch must differ from its most similar one this many times as much as ordinary ones do ..."""
 ORDINARY_SAMPLES = 16
 """... as judged by the second largest difference among this many, spread evenly over the series."""
 SHORTEST_SHAPE = 16
@@ -45,7 +43,7 @@ def odd_shapes(
         reached = tail.limit(
             ordinary - centre, trials=len(sizes) / len(ordinary), shortest=SHORTEST_SHAPE, heaviest=SCORE_TAIL
         )
-    limit = strictness * SCORE_LIMIT * reached
+    limit = strictness * reached
     if not 0 < limit < sizes.max():
         return
     for first, last in zip(*runs(sizes > limit / 2), strict=True):
@@ -71,7 +69,7 @@ def odd_shapes(
 
 
 def most_similar(values: Floats, start: int, stop: int) -> Floats:
-    """The nearby stretch closest to `values[start:stop]` that does not overlap it; itself if there is none."""
+    """The nearby stretch most like `values[start:stop]` that does not overlap it, or else itself."""
     length = stop - start
     size = min(len(values), max(SEARCH_ROWS, 8 * length))
     first = min(max(start - size // 2, 0), len(values) - size)
@@ -104,7 +102,7 @@ def _unlikeness(values: Floats, start: int, stop: int) -> float:
 
 
 def _suspects(values: Floats, evidence: Evidence, start: int, stop: int) -> list[int]:
-    """The channels with the highest scores or, without scores, those least like their most similar stretch."""
+    """The channels with the highest scores, or else those least like their most similar stretch."""
     if evidence.channel_scores is not None:
         blame = evidence.channel_scores[start:stop].max(axis=0)
     else:

@@ -22,8 +22,8 @@ FALSE_ALARMS = 0.005
 LIGHT_TAIL = 0.11
 """The growth of log peaks, per e-fold of rarity, that bell-shaped noise shows. Only more is a heavy tail."""
 TAIL_GAIN = 4.0
-"""Turns growth beyond LIGHT_TAIL into the tail's shape; at 4, Student's t gets about its true shape."""
-HEAVIEST_TAIL = 0.4
+"""Turns growth beyond LIGHT_TAIL into the tail's shape; at 4, Student's t gets at least its true shape."""
+HEAVIEST_TAIL = 0.28
 """The largest shape believed. Without it, a spiky channel could never have an incident."""
 MARGIN = 1.5
 """Even where all peaks are alike, the limit is this many times a high one."""
@@ -35,7 +35,8 @@ def limit(
     """The size that `trials` clean series like this one are unlikely to reach; infinite if it is too short.
 
     An extreme-value curve goes through the median peak and a high one, and is followed out to the rarity
-    asked for. `grain` is a size too small to matter, and `shortest` the fewest values in a segment.
+    asked for. `grain` is a size too small to matter, `shortest` the fewest values in a segment, and
+    `heaviest` a tighter cap on the shape.
     """
     count = min(SEGMENTS, len(sizes) // shortest)
     if count < FEWEST_SEGMENTS:
@@ -66,11 +67,11 @@ def limit_given_normal(sizes: Floats, normal: int, *, trials: float = 1.0, **tai
     if normal <= 0:
         return found
     own = limit(sizes[:normal], trials=trials * len(sizes) / normal, **tail)
-    return max(min(found, own), float(sizes[:normal].max()))
+    return max(min(found, own), MARGIN * float(sizes[:normal].max()))
 
 
 def _outside_top_places(order: Ints, places: int) -> int:
-    """The rank of the highest peak outside the top `places`. Adjacent segments are one place: one long fault."""
+    """The rank of the highest peak outside the top `places`, where adjacent segments are one place."""
     rank = np.full(len(order) + 2, len(order))
     rank[order + 1] = np.arange(len(order))
     joined = (rank[order] < rank[order + 1]).astype(int) + (rank[order + 2] < rank[order + 1])

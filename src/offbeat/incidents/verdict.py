@@ -68,7 +68,7 @@ def judge(series: Series, evidence: Evidence, options: Options | None = None) ->
 
 
 def _feed_flags(series: Series, strictness: float, normal: int) -> tuple[list[Flag], Bools]:
-    """The feed's own faults, and the cells, as (channels, rows), that say nothing about the thing measured."""
+    """The feed's own faults, and the cells, as (channels, rows), that the other checks should pass over."""
     flags = list(feed.pauses(series, strictness, normal))
     unknown = series.missing.T.copy()
     for k, missing in enumerate(unknown):
@@ -136,18 +136,18 @@ def _notes(series: Series, flags: list[Flag], routine: bool) -> list[str]:
     notes = []
     for name, count in zip(series.channels, (~series.missing).sum(axis=0).tolist(), strict=True):
         if count < FEWEST_ROWS:
-            notes.append(f"{name} has only {count} values, too few to check.")
+            notes.append(f"{name} has too few values to check ({count}).")
     if series.time is not None and series.step is not None:
-        if series.step < DAY and series.time[-1] - series.time[0] + series.step < FEWEST_CYCLES * DAY:
+        covered = series.time[-1] - series.time[0] + series.step
+        if series.step < DAY and covered < FEWEST_CYCLES * DAY:
             notes.append(
                 f"The data covers under {FEWEST_CYCLES} days, so any daily pattern is not yet known."
             )
-        long = np.diff(series.time) / series.step > feed.SHORTEST_GAP + 1
-        long[series.clock_skips - 1] = False
-        if (usual := int(long.sum()) - sum(flag.cause == "pause" for flag in flags)) > 0:
-            notes.append(f"Long pauses that are usual for this feed were not reported as gaps ({usual:,}).")
-    if routine:
+    usual = feed.long_silences(series) - sum(flag.cause in ("pause", "blank") for flag in flags)
+    if usual > 0:
         notes.append(
-            "Stretches that recur a day or a week apart were taken as routine, like nights or weekends."
+            f"Pauses and blank stretches that are usual for this feed were not reported as gaps ({usual:,})."
         )
+    if routine:
+        notes.append("What recurs on most days or in most weeks was taken as routine, and not reported.")
     return notes

@@ -40,7 +40,7 @@ def describe(group: list[Flag], series: Series, source: Ints) -> Incident:
     own = [flag for flag in group if flag.channel == group[0].channel]
     kind = _kind(own)
     # The numbers are those of the largest departure, and a spread has none of its own to offer.
-    lead = max(own, key=lambda f: (f.cause != "spread", abs((f.observed or 0) - (f.expected or 0))))
+    lead = max(own, key=lambda f: (f.cause != "spread", f.size))
     names = list(dict.fromkeys(series.channels[flag.channel] for flag in group))
     rows = int(source[start]), int(source[stop - 1])
     reason = _reason(kind, lead, series, _words_for(duration(group, series)))
