@@ -15,9 +15,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from offbeat import metrics, pipeline
+from offbeat import io, metrics, pipeline
 from offbeat.bench.layout import find_files
 from offbeat.detectors.zscore import ZScore
+from offbeat.incidents import judge
 
 
 def loaded(files, max_rows):
@@ -50,7 +51,7 @@ def blame(folder, check, max_rows):
     for file, values, _ in loaded(files, max_rows):
         own = causes[causes["file"] == file.name]
         checked = check(values)
-        z = ZScore().explain_scan(values).channel_scores
+        z = np.abs(values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-12)
         # This baseline is told the file's answers, and names the commonest.
         commonest = Counter(channel for culprits in own["culprits"] for channel in culprits).most_common(1)[
             0
@@ -70,19 +71,31 @@ def blame(folder, check, max_rows):
         print(f"  {name:28}{np.mean(right) if right else np.nan:.3f}")
 
 
+def speed():
+    print("\nThe verdict alone, on a clean daily wave:")
+    for rows, channels in (10**5, 1), (10**6, 1), (10**4, 25), (10**4, 250):
+        wave = 10 * np.sin(2 * np.pi * np.arange(rows) / 288)
+        series = io.read(wave[:, None] + np.random.default_rng(0).normal(size=(rows, channels)))
+        evidence = ZScore().explain_scan(series.values)
+        began = time.process_time()
+        found = len(judge(series, evidence).incidents)
+        print(f"  {rows:>9,} rows x {channels:<4}{time.process_time() - began:5.2f} s, {found} incidents")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--detector")
     parser.add_argument("--sensitivity", default="normal")
     parser.add_argument("--max-rows", type=float, default=np.inf, help="leave out longer files")
-    parser.add_argument("--only", choices=["univariate", "blame"])
+    parser.add_argument("--only", choices=["univariate", "blame", "speed"])
     arguments = parser.parse_args()
     run = partial(pipeline.run, detector=arguments.detector, sensitivity=arguments.sensitivity)
     for part in univariate, blame:
         if arguments.only in (None, part.__name__):
             part(arguments.data, lambda values: run(values).checked[0], arguments.max_rows)
-    print(f"\n{time.process_time():.0f} s of CPU time")
+    if arguments.only in (None, "speed"):
+        speed()
 
 
 if __name__ == "__main__":

@@ -48,7 +48,7 @@ class Channel:
             fits.sort(key=lambda fit: (centred - fit.values)[known].var())
         usual, self.swing, self.rhythm = fits[0]
         self.level = bridged(np.where(unknown, np.nan, centred - usual))
-        self.quantum = _quantum(sample)
+        self.quantum = quantum_of(sample)
         usual_range = sample[-1 - len(sample) // 20] - sample[len(sample) // 20]
         # The last term is rounding error.
         self.least = LEAST_OF_RANGE * usual_range + max(1e-12 * np.abs(sample).max(), 1e-300)
@@ -143,7 +143,7 @@ def _typical(sizes: Floats) -> float:
     return float(sample[: len(sample) - len(sample) // 100].mean()) if len(sample) else 0.0
 
 
-def _quantum(ordered: Floats) -> float:
+def quantum_of(ordered: Floats) -> float:
     """The step between the values that a count or a rounded reading can take; 0 for a continuous one."""
     repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
     step = float(np.diff(np.unique(ordered)).min()) if len(repeated) > 1 else np.inf

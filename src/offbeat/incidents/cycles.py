@@ -72,15 +72,16 @@ def rhythm(values: Floats, known: Ints | slice, clock: Clock) -> Rhythm:
     grid[slots] = seen - drift * slots
     tame = _tamed(grid)
     period = _period(tame, clock.calendar)
+    line = drift * clock.slots.astype(np.float64)
     if not period:
-        return Rhythm(drift * clock.slots, 0.0, "")
+        return Rhythm(line, 0.0, "")
     # A second pass keeps a hole, which is filled with no regard to the cycle, from bending the level.
     season = _across_cycles(grid - _moving_mean(tame, period), period)
     if len(seen) < 0.99 * size:
         season = _across_cycles(grid - _moving_mean(_tamed(grid - season), period), period)
     words = clock.calendar.get(period, "at this point of its cycle")
     low, high = np.quantile(season[: 65536 + period], [0.05, 0.95])
-    return Rhythm(drift * clock.slots + season[clock.slots], float(high - low), words)
+    return Rhythm(line + season[clock.slots], float(high - low), words)
 
 
 def bridged(values: Floats) -> Floats:

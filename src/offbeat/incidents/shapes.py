@@ -1,22 +1,31 @@
 """What the detector's scores add: which rows deserve a look, and odd shapes that no simple signal shows."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
 from offbeat.arrays import Bools, Floats, runs
 from offbeat.evidence import Evidence
 from offbeat.incidents import tail
+from offbeat.incidents.channels import quantum_of
+from offbeat.incidents.departures import QUANTA
 from offbeat.incidents.flag import Flag
 
 PROPOSED = 0.03
 """The detector proposes this share of the rows, its highest scoring. Proposals are judged, not reported."""
-SCORE_TAIL = 0.1
+SCORE_TAIL = 0.05
 """The heaviest tail believed of scores. It can be light, since a second test follows."""
 UNLIKE = 2.0
 """A stretch must differ from its most similar one this many times as much as ordinary ones do ..."""
-ORDINARY_SAMPLES = 16
-"""... as judged by the second largest difference among this many, spread evenly over the series."""
+RIVALS = 16
+"""... where those are the highest scoring stretch in each of this many parts of the series ..."""
+RIVAL_RANK = 0.8
+"""... and this share of them differ less."""
+WILD_ROWS = 3
+"""The rows that differ most are left out: lone outliers are judged by the level, against their own tail."""
+NEGLIGIBLE = 0.1
+"""A difference under this share of the channel's standard deviation is no other shape."""
 SHORTEST_SHAPE = 16
 """A shorter stretch is compared along with its surroundings."""
 SEARCH_ROWS = 2**14
@@ -46,6 +55,8 @@ def odd_shapes(
     limit = strictness * reached
     if not 0 < limit < sizes.max():
         return
+    edges = np.arange(RIVALS + 1) * len(sizes) // RIVALS
+    rivals = [int(first + sizes[first:last].argmax()) for first, last in pairwise(edges)]
     for first, last in zip(*runs(sizes > limit / 2), strict=True):
         peak = float(sizes[first:last].max())
         if peak <= limit or last <= normal or explained[first:last].any():
@@ -56,7 +67,7 @@ def odd_shapes(
         wide = max(start - margin, 0), min(stop + margin, len(values))
         for channel in _suspects(values, evidence, start, stop):
             column = np.ascontiguousarray(values[:, channel])
-            unlike = _unlikeness(column, *wide) / (strictness * UNLIKE)
+            unlike = _unlikeness(column, *wide, rivals) / (strictness * UNLIKE)
             if unlike > 1:
                 similar = (
                     evidence.expected(*wide)[:, channel] if evidence.expected else most_similar(column, *wide)
@@ -84,21 +95,21 @@ def most_similar(values: Floats, start: int, stop: int) -> Floats:
     return values[best : best + length]
 
 
-def _unlikeness(values: Floats, start: int, stop: int) -> float:
-    """A stretch's distance from its most similar one, as a multiple of what ordinary stretches reach."""
+def _unlikeness(values: Floats, start: int, stop: int, rivals: list[int]) -> float:
+    """A stretch's distance from its most similar one, level apart, as a multiple of what its rivals reach."""
     length = stop - start
 
     def distance(first: int) -> float:
-        return float(
-            np.linalg.norm(values[first : first + length] - most_similar(values, first, first + length))
-        )
+        off = values[first : first + length] - most_similar(values, first, first + length)
+        return float(np.linalg.norm(np.sort(np.abs(off - np.median(off)))[: length - WILD_ROWS]))
 
-    starts = np.linspace(0, len(values) - length, ORDINARY_SAMPLES).astype(int).tolist()
-    others = sorted(distance(first) for first in starts if abs(first - start) >= length)
-    if len(others) < ORDINARY_SAMPLES // 2:
+    centred = [min(max(row - length // 2, 0), len(values) - length) for row in rivals]
+    others = sorted(distance(first) for first in centred if abs(first - start) >= length)
+    if len(others) < RIVALS // 2:
         return 0.0
-    negligible = 0.01 * float(values.std()) * length**0.5
-    return distance(start) / max(others[-2], negligible, 1e-300)
+    sample = np.sort(values[:: len(values) // 8192 | 1])
+    negligible = max(NEGLIGIBLE * float(sample.std()) * length**0.5, QUANTA * quantum_of(sample))
+    return distance(start) / max(others[int(RIVAL_RANK * len(others))], negligible, 1e-300)
 
 
 def _suspects(values: Floats, evidence: Evidence, start: int, stop: int) -> list[int]:

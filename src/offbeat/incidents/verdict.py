@@ -127,9 +127,10 @@ def _lasts(group: list[Flag], series: Series, shortest: int | np.timedelta64) ->
     lasted = wording.duration(group, series)
     if isinstance(shortest, np.timedelta64):
         return bool(lasted >= shortest)
+    if group[0].cause == "pause" and isinstance(lasted, np.timedelta64) and series.step is not None:
+        return bool(lasted >= shortest * series.step)
     start, stop = joining.span(group)
-    absent = group[0].cause == "pause" and series.step is not None
-    return bool((lasted / series.step if absent else stop - start) >= shortest)
+    return stop - start >= shortest
 
 
 def _notes(series: Series, flags: list[Flag], routine: bool) -> list[str]:
