@@ -15,7 +15,7 @@ _VECTOR_FLAGS = {"reassoc", "contract", "arcp", "nsz"}
 
 
 def _compile(function: Function, fastmath: set[str] | bool) -> Function:
-    options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # nowhere to write the cache
@@ -35,7 +35,7 @@ def vector_kernel(function: Function) -> Function:
 def thread_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
     """Map in order over as many threads as NUMBA_NUM_THREADS allows, which joblib sets in its workers."""
     items = list(items)
-    threads = min(len(items), numba.config.NUMBA_NUM_THREADS)
+    threads = min(len(items), numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
     if threads <= 1:
         return [function(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:

@@ -6,10 +6,11 @@ from offbeat.detectors.base import Detector
 from offbeat.detectors.plugins import build, load_class
 from offbeat.errors import InputError
 
-DEFAULT = "spectral"
+DEFAULT = "neighbors"
 
 # Given as text, so that one detector does not import the others' kernels.
 REGISTRY = {
+    "neighbors": "offbeat.detectors.neighbors:Neighbors",
     "spectral": "offbeat.detectors.spectral:Spectral",
     "zscore": "offbeat.detectors.zscore:ZScore",
 }

@@ -11,6 +11,7 @@ from offbeat.incidents import tail
 from offbeat.incidents.channels import quantum_of
 from offbeat.incidents.departures import QUANTA
 from offbeat.incidents.flag import Flag
+from offbeat.windows import around, distance_profile
 
 PROPOSED = 0.03
 """The detector proposes this share of the rows, its highest scoring. Proposals are judged, not reported."""
@@ -82,14 +83,8 @@ def odd_shapes(
 def most_similar(values: Floats, start: int, stop: int) -> Floats:
     """The nearby stretch most like `values[start:stop]` that does not overlap it, or else itself."""
     length = stop - start
-    size = min(len(values), max(SEARCH_ROWS, 8 * length))
-    first = min(max(start - size // 2, 0), len(values) - size)
-    level = values[start:stop].mean()
-    nearby, wanted = values[first : first + size] - level, values[start:stop] - level
-    padded = 1 << (size - 1).bit_length()
-    products = np.fft.irfft(np.fft.rfft(nearby, padded) * np.fft.rfft(wanted, padded).conj(), padded)
-    energy = np.concatenate([[0], np.cumsum(nearby**2)])
-    distances = energy[length:] - energy[:-length] - 2 * products[: size - length + 1]
+    nearby = around(start, stop, max(SEARCH_ROWS, 8 * length), len(values))
+    first, distances = nearby.start, distance_profile(values[nearby], values[start:stop])
     distances[max(start - first - length + 1, 0) : stop - first] = np.inf
     best = first + int(distances.argmin()) if np.isfinite(distances).any() else start
     return values[best : best + length]

@@ -1,0 +1,52 @@
+"""Each channel's own unit, and how much say it has."""
+
+import numpy as np
+
+from offbeat.arrays import Floats
+
+SAMPLE_ROWS = 2**16
+WILD_STEPS = 0.01
+"""This share of the steps, the largest, is cut down to the rest, so that one glitch does not set the unit."""
+LEAST_SAY = 0.02
+"""The weight of a switch, and the least weight of one channel among many."""
+FARTHEST = 1e12
+"""In typical steps. Distances beyond this would overflow single precision."""
+
+
+class Channels:
+    """Learns units from rows shaped (rows, channels).
+
+    A switch is a channel with at most two values. Every rare flip of one is as new as a window can be, so
+    switches get little weight, and no part in the distance of all channels together.
+    """
+
+    def __init__(self, x: Floats) -> None:
+        self.level, self.step, self.swing, kinds = np.array([_measure(column) for column in x.T]).T
+        self.varied = kinds == kinds.max()
+        self.weights = np.maximum(self.varied / self.varied.sum(), LEAST_SAY)
+
+    def rows(self, x: Floats) -> Floats:
+        """`x` as (channels, rows), in typical steps from each channel's level."""
+        with np.errstate(over="ignore"):
+            rows = np.subtract(x.T, self.level[:, None], order="C")
+            rows /= self.step[:, None]
+        return np.clip(rows, -FARTHEST, FARTHEST, out=rows)
+
+
+def _measure(column: Floats) -> tuple[float, float, float, int]:
+    """The level, the typical step, the deviation in steps, and the count of values, up to three."""
+    column = np.ascontiguousarray(column)
+    low, high = column.min(), column.max()
+    if low == high:
+        return low, 1e-3 * (abs(low) or 1), 1, 1
+    steps = np.abs(np.diff(column))
+    moves = steps[steps > 0]
+    typical = _thinned(moves)
+    step = np.minimum(typical, np.quantile(typical, 1 - WILD_STEPS)).mean() * len(moves) / len(steps)
+    level = float(np.median(_thinned(column)))
+    swing = np.clip((column - level) / step, -FARTHEST, FARTHEST).std()
+    return level, step, max(swing, 1), 2 + int(((column > low) & (column < high)).any())
+
+
+def _thinned(values: Floats) -> Floats:
+    return values[:: len(values) // SAMPLE_ROWS | 1]
