@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from offbeat.arrays import Floats
+from offbeat.arrays import Floats, Floats32
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,7 +12,7 @@ class Evidence:
 
     scores: Floats
     """One per row."""
-    channel_scores: Floats | None = None
+    channel_scores: Floats | Floats32 | None = None
     """(rows, channels), comparable across channels."""
     held_out: Floats | None = None
     """Scores of rows believed normal, each given without that row's own help."""

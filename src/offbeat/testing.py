@@ -6,13 +6,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from offbeat.arrays import Floats
+from offbeat.arrays import Floats, Floats32
 from offbeat.detectors import Detector
 from offbeat.errors import InputError
 
 __all__ = ["check_detector"]
 
 Maker = Callable[[], Detector]
+Scores = Floats | Floats32
 
 
 def check_detector(detector: Detector, *, channels: tuple[int, ...] = (1, 3)) -> None:
@@ -49,11 +50,11 @@ def _require(holds: bool | np.bool_, complaint: str) -> None:
         raise AssertionError(complaint)
 
 
-def _every_use(make: Maker, x: Floats) -> dict[str, tuple[Floats, tuple[int, ...]]]:
+def _every_use(make: Maker, x: Floats) -> dict[str, tuple[Scores, tuple[int, ...]]]:
     """What each way of calling a detector returns, and the shape that it should have."""
     half = len(x) // 2
     fitted, new = make().fit(x[:half]), x[half:]
-    results: dict[str, tuple[Floats, tuple[int, ...]]] = {
+    results: dict[str, tuple[Scores, tuple[int, ...]]] = {
         "score": (fitted.score(new), (len(new),)),
         "scan": (make().scan(x), (len(x),)),
         "scan with a prefix": (make().scan(x, normal=half), (len(x),)),
@@ -68,12 +69,12 @@ def _every_use(make: Maker, x: Floats) -> dict[str, tuple[Floats, tuple[int, ...
     return results
 
 
-def _require_shape(use: str, scores: Floats, shape: tuple[int, ...]) -> None:
+def _require_shape(use: str, scores: Scores, shape: tuple[int, ...]) -> None:
     _require(isinstance(scores, np.ndarray) and scores.dtype.kind == "f", f"{use} is not an array of floats")
     _require(scores.shape == shape, f"{use} has the shape {scores.shape}, not {shape}")
 
 
-def _require_finite(use: str, scores: Floats) -> None:
+def _require_finite(use: str, scores: Scores) -> None:
     _require(np.isfinite(scores).all(), f"{use} holds NaN or infinity")
 
 

@@ -1,4 +1,4 @@
-"""Each channel's own unit, and how much say it has."""
+"""Each channel's own level and unit."""
 
 import numpy as np
 
@@ -7,8 +7,6 @@ from offbeat.arrays import Floats
 SAMPLE_ROWS = 2**16
 WILD_STEPS = 0.01
 """This share of the steps, the largest, is cut down to the rest, so that one glitch does not set the unit."""
-LEAST_SAY = 0.02
-"""The weight of a switch, and the least weight of one channel among many."""
 FARTHEST = 1e12
 """In typical steps. Distances beyond this would overflow single precision."""
 
@@ -16,14 +14,13 @@ FARTHEST = 1e12
 class Channels:
     """Learns units from rows shaped (rows, channels).
 
-    A switch is a channel with at most two values. Every rare flip of one is as new as a window can be, so
-    switches get little weight, and no part in the distance of all channels together.
+    The `varied` channels are those with over two values, or else those with the most. The others are
+    switches, of which every rare flip is as new as a window can be; they are judged only by themselves.
     """
 
     def __init__(self, x: Floats) -> None:
         self.level, self.step, self.swing, kinds = np.array([_measure(column) for column in x.T]).T
         self.varied = kinds == kinds.max()
-        self.weights = np.maximum(self.varied / self.varied.sum(), LEAST_SAY)
 
     def rows(self, x: Floats) -> Floats:
         """`x` as (channels, rows), in typical steps from each channel's level."""

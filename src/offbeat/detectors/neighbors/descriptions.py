@@ -51,7 +51,7 @@ def statistics(rows: Floats, starts: Ints, length: int) -> Floats32:
 
 @vector_kernel
 def outline(rows: Floats, starts: Ints, length: int, swing: Floats, sized: bool) -> Floats32:
-    """The window less its mean, over its own deviation or, if `sized`, that's geometric mean with `swing`."""
+    """The window less its mean, over its deviation: if `sized`, the geometric mean of that and `swing`."""
     points = min(length, POINTS)
     pool = length // points
     described = np.empty((len(rows), len(starts), points), np.float32)

@@ -4,6 +4,7 @@ import numpy as np
 
 from offbeat.arrays import Floats, Floats32, Ints
 from offbeat.detectors.neighbors.channels import Channels
+from offbeat.detectors.neighbors.curves import stride
 from offbeat.detectors.neighbors.descriptions import Description
 from offbeat.detectors.neighbors.lanes import WIDTH
 from offbeat.detectors.neighbors.search import nearest
@@ -12,11 +13,6 @@ RARE_SHARES: tuple[float, ...] = (1 / 8, 1 / 64)
 """The shares of the windows, the worst matched, that get a second and a third look."""
 BLOCK_WINDOWS = 8192
 """How many windows, of all channels, are described at once, so that their features stay in the cache."""
-
-
-def stride(length: int) -> int:
-    """The rows between one judged window and the next."""
-    return max(length // 8, min(length // 4, 4), 1)
 
 
 def scatter(numbers: Ints) -> Floats:

@@ -2,21 +2,21 @@
 
 from typing import Protocol
 
+import numpy as np
+
 from offbeat.arrays import Floats, Floats32
 from offbeat.detectors.neighbors import curves
 from offbeat.detectors.neighbors.channels import Channels
 from offbeat.detectors.neighbors.descriptions import DESCRIPTIONS, Description
-from offbeat.detectors.neighbors.lookup import Lookup, stride
+from offbeat.detectors.neighbors.lookup import Lookup
 
 LENGTHS: tuple[int, ...] = (8, 16, 32, 64, 128, 256, 512)
 FEWEST_WINDOWS = 3
 """A length is used on rows that hold it this many times."""
 AMPLE_WINDOWS = 32
-"""A length's weight stops growing where the rows hold it fewer times than this."""
-TOGETHER = 8.0
-"""The weight of all channels together. It is that of single channels at a length of 64."""
-POINT = 8.0
-"""The weight of the single row, against the root of the length for each of the other descriptions."""
+"""A view weighs the root of its length, up to the length that the rows hold this many times."""
+POINT_WEIGHT = 8.0
+"""As much as one description at a length of 64."""
 
 
 class View(Protocol):
@@ -24,7 +24,6 @@ class View(Protocol):
 
     length: int
     weight: float
-    """Of the channels one by one."""
 
     def learn(self, rows: Floats) -> Floats32:
         """Take references and scales from `rows`, and give their own curves, held out."""
@@ -36,60 +35,57 @@ class View(Protocol):
 
 
 class WindowView:
-    """Windows against their nearest references. The first `normal` rows are believed normal."""
+    """Windows against their nearest references. The first `normal` of `count` rows are believed normal."""
 
     def __init__(
-        self, description: Description, length: int, channels: Channels, normal: int, rows: int
+        self, description: Description, length: int, channels: Channels, normal: int, count: int
     ) -> None:
         self.length = length
-        self.weight = max(min(length, rows / AMPLE_WINDOWS), 1) ** 0.5
+        self.weight = max(min(length, count / AMPLE_WINDOWS), 1) ** 0.5
         self._description, self._channels = description, channels
         trusted = description.prefers_normal and normal >= FEWEST_WINDOWS * length
-        self._known, self._rank = (normal, 1) if trusted else (rows, description.rank)
+        self._known, self._rank = (normal, 1) if trusted else (count, description.rank)
 
     def learn(self, rows: Floats) -> Floats32:
         self._lookup = Lookup(rows, self._known, self._channels, self._description, self.length, self._rank)
-        found = self._curves(self._lookup.held_out(rows))
-        self._scale = curves.standard_scale(found, self._known // stride(self.length))
-        return curves.excess(found, self._scale)
+        means = curves.covering_means(self._lookup.held_out(rows), self.length)
+        self._usual, self._spread = means.mean(axis=1, keepdims=True), means.std(axis=1, keepdims=True)
+        above = curves.against_surroundings(means, self._usual, self._spread, self.length)
+        normal_cells = self._known // curves.stride(self.length)
+        self._scale = curves.Scale(above, normal_cells, np.float32(curves.LEAST_SPREAD) * self._usual)
+        return self._scale.excess(above)
 
     def judge(self, rows: Floats) -> Floats32:
-        return curves.excess(self._curves(self._lookup.distances(rows)), self._scale)
-
-    def _curves(self, squared: Floats32) -> Floats32:
-        return curves.window_curves(squared, self.length // stride(self.length))
+        means = curves.covering_means(self._lookup.distances(rows), self.length)
+        return self._scale.excess(curves.against_surroundings(means, self._usual, self._spread, self.length))
 
 
 class PointView:
     """Single rows against their neighbours in time. Windows alone would smear a spike."""
 
-    length = 1
-
     def __init__(self) -> None:
-        self.weight = POINT
+        self.length, self.weight = 1, POINT_WEIGHT
 
     def learn(self, rows: Floats) -> Floats32:
-        found = curves.point_curves(rows)
-        self._scale = curves.standard_scale(found, rows.shape[1])
-        return curves.excess(found, self._scale)
+        off = curves.point_curves(rows)
+        self._scale = curves.Scale(off, rows.shape[1])
+        return self._scale.excess(off)
 
     def judge(self, rows: Floats) -> Floats32:
-        return curves.excess(curves.point_curves(rows), self._scale)
+        return self._scale.excess(curves.point_curves(rows))
 
 
-def views_for(channels: Channels, normal: int, rows: int) -> list[View]:
-    """Every view that so many rows allow, the slowest first."""
-    lengths = [length for length in LENGTHS if FEWEST_WINDOWS * length <= rows]
-    return [
-        *(
-            WindowView(description, length, channels, normal, rows)
-            for description in reversed(DESCRIPTIONS.values())
-            for length in lengths
-        ),
-        PointView(),
+def views_for(channels: Channels, normal: int, count: int) -> list[View]:
+    """Every view that `count` rows allow, the slowest first."""
+    windows = [
+        WindowView(description, length, channels, normal, count)
+        for description in sorted(DESCRIPTIONS.values(), key=lambda description: -description.references)
+        for length in LENGTHS
+        if FEWEST_WINDOWS * length <= count
     ]
+    return [*windows, PointView()]
 
 
-def lone_row_view(channels: Channels, rows: int) -> View:
+def lone_row_view(channels: Channels, count: int) -> View:
     """For a batch too short to hold a window: its values against those of the history."""
-    return WindowView(DESCRIPTIONS["statistics"], 1, channels, 0, rows)
+    return WindowView(DESCRIPTIONS["statistics"], 1, channels, 0, count)
