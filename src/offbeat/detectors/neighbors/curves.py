@@ -39,7 +39,7 @@ def against_surroundings(curves: Floats32, usual: Floats32, spread: Floats32, le
     # Rows that repeat the history exactly are far below the usual, and must not lift those beside them.
     above -= np.float32(CONTRAST) * moving_means(np.maximum(above, -spread), reach, reach, above.shape[1])
     # Fewer windows cover the ends, so their means vary more.
-    trust = (np.arange(1, overlap, dtype=np.float32) / overlap) ** 0.25
+    trust = np.sqrt(np.arange(1, overlap, dtype=np.float32) / overlap)
     above[:, : overlap - 1] *= trust
     above[:, :-overlap:-1] *= trust
     return above

@@ -12,6 +12,8 @@ from offbeat.compiled import vector_kernel
 Describe = Callable[[Floats, Ints], Floats32]
 """From rows and the starts of windows to (channels, windows, features)."""
 
+FEWEST_WINDOWS = 3
+"""Rows give references of a length if they hold it this many times."""
 POINTS = 32
 """A longer window is averaged down to this many points."""
 QUIET = 0.1
@@ -93,6 +95,10 @@ def _outline(rows: Floats, starts: Ints, length: int, swing: Floats, *, sized: b
     return lambda rows, starts: outline(rows, starts, length, swing, sized)
 
 
+def _value(rows: Floats, starts: Ints, length: int, swing: Floats) -> Describe:
+    return lambda rows, starts: (rows[:, starts] / swing[:, None]).astype(np.float32, order="C")[:, :, None]
+
+
 @dataclass(frozen=True)
 class Description:
     """One way to describe windows, and what they are then compared with."""
@@ -107,9 +113,15 @@ class Description:
     looks_again: bool = False
     """Compare the worst matched windows with each other too, as a sample misses what is rare but repeats."""
 
+    def source(self, length: int, normal: int, count: int) -> tuple[int, int]:
+        """How many of `count` rows give the references, and the rank, if the first `normal` are normal."""
+        trusted = self.prefers_normal and normal >= FEWEST_WINDOWS * length
+        return (normal, 1) if trusted else (count, self.rank)
+
 
 DESCRIPTIONS = {
     "statistics": Description(_whitened_statistics, references=512, rank=12, prefers_normal=True),
     "outline": Description(partial(_outline, sized=True), references=512, rank=4),
     "shape": Description(partial(_outline, sized=False), references=2048, rank=1, looks_again=True),
 }
+VALUE = Description(_value, references=256, rank=12, prefers_normal=True)

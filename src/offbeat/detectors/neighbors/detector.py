@@ -10,6 +10,7 @@ from offbeat.arrays import Floats
 from offbeat.detectors.base import Detector
 from offbeat.detectors.neighbors import views
 from offbeat.detectors.neighbors.channels import Channels
+from offbeat.detectors.neighbors.descriptions import FEWEST_WINDOWS
 from offbeat.detectors.neighbors.joining import join
 from offbeat.detectors.neighbors.similar import most_similar_normal
 from offbeat.evidence import Evidence
@@ -29,7 +30,7 @@ class Neighbors(Detector):
     True
     """
 
-    min_rows = views.FEWEST_WINDOWS * min(views.LENGTHS)
+    min_rows = FEWEST_WINDOWS * min(views.LENGTHS)
 
     def _fit(self, history: Floats) -> None:
         self.history_, count = history.copy(), len(history)
@@ -37,8 +38,6 @@ class Neighbors(Detector):
         rows = channels.rows(history)
         self._views = views.views_for(channels, count, count)
         self._held_out, _ = join(self._views, lambda view: view.learn(rows), channels.varied, count)
-        self._lone_row = views.lone_row_view(channels, count)
-        self._lone_row.learn(rows)
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> Self:
         """The state is the history, usually smaller than its references. Fitting it again is exact."""
@@ -49,8 +48,7 @@ class Neighbors(Detector):
 
     def _explain(self, x: Floats) -> Evidence:
         rows = self._channels.rows(x)
-        fitting = [view for view in self._views if view.length <= len(x)]
-        used = fitting if len(x) >= min(views.LENGTHS) else [self._lone_row]
+        used = [view for view in self._views if view.fewest_rows <= len(x)]
         scores, by_channel = join(used, lambda view: view.judge(rows), self._channels.varied, len(x))
         expected = partial(
             most_similar_normal, x, normal=self.history_, normal_scores=self._held_out, same_series=False

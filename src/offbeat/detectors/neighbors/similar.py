@@ -9,6 +9,8 @@ SEARCH_ROWS = 2**15
 """It is sought among this many rows, the nearest in time, or eight times its length."""
 CONTEXT = 16
 """The rows on each side that are compared too: half the stretch's length, and at least this many."""
+INSIDE = 0.2
+"""The weight of the stretch's own rows against those beside it, since they are the ones in doubt."""
 USUAL = 0.9
 """This share of the candidates, those with the lowest scores, count as normal."""
 
@@ -39,6 +41,8 @@ def most_similar_normal(
     # Cut to the usual range, a huge fault does not simply draw the match to the highest values.
     low, high = usual.min(axis=0), usual.max(axis=0)
     scale = np.where(high > low, high - low, 1)
-    distances = distance_profile(*((np.clip(v, low, high) - low) / scale for v in (values, x[first:last])))
-    best = candidates[distances[candidates - (start - first)].argmin()]
+    searched_in, wanted = ((np.clip(rows, low, high) - low) / scale for rows in (values, x[first:last]))
+    whole = distance_profile(searched_in, wanted)[candidates - (start - first)]
+    inside = distance_profile(searched_in, wanted[start - first : stop - first])[candidates]
+    best = candidates[(whole - (1 - INSIDE) * inside).argmin()]
     return values[best : best + stop - start].copy()

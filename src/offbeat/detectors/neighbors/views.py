@@ -7,22 +7,24 @@ import numpy as np
 from offbeat.arrays import Floats, Floats32
 from offbeat.detectors.neighbors import curves
 from offbeat.detectors.neighbors.channels import Channels
-from offbeat.detectors.neighbors.descriptions import DESCRIPTIONS, Description
+from offbeat.detectors.neighbors.descriptions import DESCRIPTIONS, FEWEST_WINDOWS, VALUE, Description
 from offbeat.detectors.neighbors.lookup import Lookup
 
 LENGTHS: tuple[int, ...] = (8, 16, 32, 64, 128, 256, 512)
-FEWEST_WINDOWS = 3
-"""A length is used on rows that hold it this many times."""
 AMPLE_WINDOWS = 32
 """A view weighs the root of its length, up to the length that the rows hold this many times."""
-POINT_WEIGHT = 8.0
-"""As much as one description at a length of 64."""
+ROW_WEIGHT = 8.0
+"""Of each view of single rows: as much as one description at a length of 64."""
+VALUE_SPREAD = 0.15
+"""The least deviation of a value's curve. Values inside the known range are all but equally near."""
 
 
 class View(Protocol):
     """What the detector needs of a view."""
 
     length: int
+    fewest_rows: int
+    """The shortest batch that it can judge."""
     weight: float
 
     def learn(self, rows: Floats) -> Floats32:
@@ -40,11 +42,10 @@ class WindowView:
     def __init__(
         self, description: Description, length: int, channels: Channels, normal: int, count: int
     ) -> None:
-        self.length = length
+        self.length = self.fewest_rows = length
         self.weight = max(min(length, count / AMPLE_WINDOWS), 1) ** 0.5
         self._description, self._channels = description, channels
-        trusted = description.prefers_normal and normal >= FEWEST_WINDOWS * length
-        self._known, self._rank = (normal, 1) if trusted else (count, description.rank)
+        self._known, self._rank = description.source(length, normal, count)
 
     def learn(self, rows: Floats) -> Floats32:
         self._lookup = Lookup(rows, self._known, self._channels, self._description, self.length, self._rank)
@@ -60,11 +61,29 @@ class WindowView:
         return self._scale.excess(curves.against_surroundings(means, self._usual, self._spread, self.length))
 
 
+class ValueView:
+    """Single values against the references' values, which is all that there is to say of a lone row."""
+
+    def __init__(self, channels: Channels, normal: int, count: int) -> None:
+        self.length, self.fewest_rows, self.weight = 1, 1, ROW_WEIGHT
+        self._channels = channels
+        self._known, self._rank = VALUE.source(1, normal, count)
+
+    def learn(self, rows: Floats) -> Floats32:
+        self._lookup = Lookup(rows, self._known, self._channels, VALUE, 1, self._rank)
+        roots = curves.covering_means(self._lookup.held_out(rows), 1)
+        self._scale = curves.Scale(roots, self._known, VALUE_SPREAD)
+        return self._scale.excess(roots)
+
+    def judge(self, rows: Floats) -> Floats32:
+        return self._scale.excess(curves.covering_means(self._lookup.distances(rows), 1))
+
+
 class PointView:
     """Single rows against their neighbours in time. Windows alone would smear a spike."""
 
     def __init__(self) -> None:
-        self.length, self.weight = 1, POINT_WEIGHT
+        self.length, self.fewest_rows, self.weight = 1, curves.POINT_SURROUNDINGS, ROW_WEIGHT
 
     def learn(self, rows: Floats) -> Floats32:
         off = curves.point_curves(rows)
@@ -83,9 +102,4 @@ def views_for(channels: Channels, normal: int, count: int) -> list[View]:
         for length in LENGTHS
         if FEWEST_WINDOWS * length <= count
     ]
-    return [*windows, PointView()]
-
-
-def lone_row_view(channels: Channels, count: int) -> View:
-    """For a batch too short to hold a window: its values against those of the history."""
-    return WindowView(DESCRIPTIONS["statistics"], 1, channels, 0, count)
+    return [*windows, ValueView(channels, normal, count), PointView()]
