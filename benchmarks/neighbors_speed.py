@@ -2,7 +2,7 @@
 
     python benchmarks/neighbors_speed.py [--no-peers]
 
-The peers need the `peers` extra. Times are wall times of warm calls, with every library free to use all cores.
+The peers need the `peers` extra. Times are wall times of warm calls, and every library may use all cores.
 """
 
 import argparse
@@ -62,7 +62,7 @@ def scaling():
             scan, score, peak = fresh.submit(alone, rows, channels).result()
         each = 1e6 / rows / channels
         print(
-            f"{rows:>10,} rows x {channels:<3}  scan {scan:6.2f} s, {scan * each:.2f} µs a value, {peak:.2f} GB;"
+            f"{rows:>10,} rows x {channels:<3}  scan {scan:6.2f} s, {peak:.2f} GB, {scan * each:.2f} µs;"
             f"  score {score * each:.2f} µs a value"
         )
 

@@ -36,7 +36,7 @@ class KMeansAD(WholeSeries):
 
 
 class Stumpy(WholeSeries):
-    """The matrix profile of the first channel. It has no default window, so it gets the benchmark's period."""
+    """The first channel's matrix profile. Having no default window, it gets the benchmark's period."""
 
     def look_back(self, x):
         import stumpy

@@ -13,10 +13,10 @@ from offbeat.windows import around, distance_profile
 seeds = st.integers(0, 2**32 - 1)
 
 
-def slow_nearest(queries, query_starts, references, reference_starts, weights, apart, rank):
+def slow_nearest(queries, query_starts, references, reference_starts, varied, apart, rank):
     squared = ((queries[:, :, None].astype(float) - references[:, None]) ** 2).sum(axis=-1)
     if len(queries) > 1:
-        squared = np.concatenate([squared, np.tensordot(weights, squared, 1)[None]])
+        squared = np.concatenate([squared, np.tensordot(varied, squared, 1)[None]])
     squared[:, np.abs(query_starts[:, None] - reference_starts) < apart] = np.inf
     total = len(reference_starts)
     count = min(search.ERAS, total)
@@ -44,7 +44,7 @@ def test_nearest(seed, channels, queries, references, features, apart, rank, ori
     for count in (queries, references):
         arguments.append(random.normal(size=(channels, count, features)).astype(np.float32))
         arguments.append(origin + np.sort(random.choice(500, count, replace=False)))
-    arguments += [random.integers(0, 2, channels).astype(np.float32), apart, rank]
+    arguments += [random.integers(0, 2, channels).astype(bool), apart, rank]
     np.testing.assert_allclose(search.nearest(*arguments), slow_nearest(*arguments), rtol=1e-5, atol=1e-9)
 
 

@@ -1,5 +1,6 @@
 """The detector itself: which rows give the references and scales in each use."""
 
+import copy
 from collections.abc import Mapping
 from functools import partial
 from typing import Any, Self
@@ -62,7 +63,8 @@ class Neighbors(Detector):
         channels = Channels(x)
         rows = channels.rows(x)
         used = views.views_for(channels, normal, len(x))
-        scores, by_channel = join(used, lambda view: view.learn(rows), channels.varied, len(x))
+        # Each view learns in a copy, so that its references are freed as soon as it is done.
+        scores, by_channel = join(used, lambda view: copy.copy(view).learn(rows), channels.varied, len(x))
         known = normal or len(x)
         expected = partial(
             most_similar_normal, x, normal=x[:known], normal_scores=scores[:known], same_series=True

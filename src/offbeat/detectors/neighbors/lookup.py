@@ -37,7 +37,7 @@ class Lookup:
         self, rows: Floats, known: int, channels: Channels, description: Description, length: int, rank: int
     ) -> None:
         self.length, self._rank = length, rank
-        self._weights = channels.varied.astype(np.float32)
+        self._varied = channels.varied
         self._last = known - length
         self._count = description.references
         self._looks_again = description.looks_again and self._last >= self._count
@@ -93,7 +93,7 @@ class Lookup:
         block = max(BLOCK_WINDOWS // len(rows) // WIDTH, 1) * WIDTH
         parts = np.split(starts, range(block, len(starts), block))
         found = [
-            nearest(self._describe(rows, part), part, *references, self._weights, apart, self._rank)
+            nearest(self._describe(rows, part), part, *references, self._varied, apart, self._rank)
             for part in parts
         ]
         return np.concatenate(found, axis=1)
