@@ -17,7 +17,7 @@ from offbeat.pipeline import Findings
 
 STDIN = "-"
 TABLE_SUFFIXES = (
-    *(text + packing for text in (".csv", ".tsv") for packing in ("", ".gz", ".bz2", ".xz")),
+    *(text + packing for text in (".csv", ".tsv") for packing in ("", ".gz", ".bz2", ".xz", ".zip")),
     *(".parquet", ".arrow", ".feather", ".xlsx", ".xls", ".ods"),
 )
 

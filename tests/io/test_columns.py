@@ -148,3 +148,13 @@ def test_each_series_has_its_own_unit():
 def test_a_long_table_without_dates():
     found = read({"unique_id": ["a", "b"] * 7, "ds": np.arange(14) // 2, "y": NOISE[:14]})
     assert [series.channels for series in found.values()] == [["y"], ["y"]]
+
+
+def test_a_measurement_named_like_an_identifier():
+    assert read({"time": TIMES, "Motor Id": NOISE, "Motor Iq": NOISE}).channels == ["Motor Id", "Motor Iq"]
+
+
+def test_columns_as_a_frame_or_an_array_names_them():
+    frame = pd.DataFrame({("cpu", "a"): NOISE, ("cpu", "b"): NOISE, ("mem", "a"): NOISE})
+    assert read(frame, columns=frame.columns[:2]).channels == ["cpu a", "cpu b"]
+    assert read(frame.to_numpy(), columns=np.array([0, 2])).channels == ["channel_0", "channel_2"]

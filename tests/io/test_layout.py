@@ -117,6 +117,12 @@ def test_encodings(read_text, encoding, name):
     assert read_text(CLEAN.replace("temp", name).encode(encoding)).channels == ["load", name]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
+@pytest.mark.parametrize("name", ["°C", "€", "#é"])
+def test_a_symbol_at_the_very_start(read_text, encoding, name):
+    assert read_text(f"{name},x\n1.5,2\n2.5,3\n".encode(encoding)).channels == [name, "x"]
+
+
 @pytest.mark.parametrize("name", ["温度", "Температура", "✅👨‍🎨", "§¶±×÷"])  # noqa: RUF001
 def test_utf8_in_any_script(read_text, name):
     assert read_text(CLEAN.replace("temp", name)).channels == ["load", name]

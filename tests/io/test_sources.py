@@ -2,6 +2,7 @@ import gzip
 import io
 import subprocess
 import sys
+import zipfile
 from datetime import datetime
 from decimal import Decimal
 
@@ -153,7 +154,7 @@ def test_a_clean_file_does_not_import_pandas(tmp_path):
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), {}, "not a table"),
         (gzip.compress(CSV.encode())[:-12], {}, "damaged"),
         (FRAME.to_parquet()[:-20], {}, "damaged"),
-        (b"PK\x03\x04 and no more", {}, "not a workbook"),
+        (b"PK\x03\x04 and no more", {}, "damaged or locked"),
         (CSV, {"time": "tiem"}, "no column 'tiem' for --time; did you mean 'time'"),
         (CSV, {"columns": ["zzz"]}, "choose from 'time', 'x'"),
         (CSV, {"ignore": ["zzz"]}, "for --ignore"),
@@ -214,3 +215,30 @@ def test_limits(monkeypatch, read_text, limit, content, message):
     monkeypatch.setattr(limits, limit, 100)
     with pytest.raises(InputError, match=message):
         read_text(content)
+
+
+def test_a_zip_archive_of_one_table(read_text):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("export.csv", CSV)
+        archive.writestr("__MACOSX/._export.csv", "")
+    assert_is_frame(read_text(packed.getvalue()))
+
+
+def test_what_was_read_can_be_read_again():
+    first = read({"time": FRAME["time"], "x": [1, None, 3]}, timezone="Asia/Tokyo")
+    again = read(first)
+    assert again.zone == first.zone
+    np.testing.assert_array_equal(again.time, first.time)
+    np.testing.assert_array_equal(again.missing, first.missing)
+
+
+@pytest.mark.parametrize("cell", ["XFD1048576", "XFD100"])
+def test_a_workbook_with_a_far_away_cell(tmp_path, cell):
+    book = openpyxl.Workbook()
+    for value in ("x", 1, 2, 3):
+        book.active.append([value])
+    book.active[cell] = "oops"
+    book.save(tmp_path / "book.xlsx")
+    with pytest.raises(InputError, match="delete any stray cells"):
+        read(tmp_path / "book.xlsx")

@@ -211,3 +211,14 @@ def test_named_months_and_quarters(read_text, cells):
 @pytest.mark.parametrize("cell", ["1 lutego 2024", "0001-01-01", "9999-12-31"])
 def test_what_is_no_date_is_not_made_one(read_text, cell):
     assert read_text(table(["1 Jan 2024", cell, "1 Mar 2024"])).input_rows.tolist() == [0, 2]
+
+
+def test_a_year_and_the_name_of_a_month(read_text):
+    series = read_text(table(["1999 Nov", "1999 Dec", "2000 Jan"], "Month"))
+    assert series.time.astype("M8[M]").astype(str).tolist() == ["1999-11", "1999-12", "2000-01"]
+
+
+def test_times_without_a_year_leave_the_rows_in_order(read_text):
+    series = read_text(table(TIMES.strftime("%b %d %H:%M:%S")))
+    assert series.time is None
+    assert len(series) == len(TIMES)

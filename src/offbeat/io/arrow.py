@@ -7,8 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from offbeat.arrays import Bools, Ints
+from offbeat.errors import InputError
 from offbeat.io import limits, names
-from offbeat.io.table import Column, Table
+from offbeat.io.cells import sort_of
+from offbeat.io.layout import Layout
+from offbeat.io.table import Column, Table, kind
+from offbeat.io.wording import counted, quoted
 
 
 def from_arrow(source: Any) -> Table:
@@ -66,15 +70,40 @@ def _numbers(array: Any, dtype: np.dtype[Any]) -> Column:
     return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])
 
 
-def drop_blank_rows(table: Table, dates: int) -> None:
-    """In a file with dates, a row of empty cells is spacing, not data. `dates` is that column's position."""
+def drop_other_rows(table: Table, layout: Layout) -> None:
+    """Drop copies of the header and, in a file with dates, the empty rows that are only spacing."""
     columns = list(table.columns.values())
-    rows = np.flatnonzero(_blanks(columns[min(dates, len(columns) - 1)]))
-    for column in columns if len(rows) else ():
-        rows = rows[_blanks(column.take(rows))]
+    rows = _repeated_headers(columns, layout)
+    if len(rows):
+        table.notes.append(f"Skipped {counted(len(rows), 'line')} repeating the header.")
+    if layout.dates:
+        blank = np.flatnonzero(_blanks(columns[min(layout.dates[0], len(columns) - 1)]))
+        for column in columns if len(blank) else ():
+            blank = blank[_blanks(column.take(blank))]
+        rows = np.concatenate([rows, blank])
     if len(rows):
         kept = np.delete(np.arange(len(table)), rows)
         table.columns = {name: column.take(kept) for name, column in table.columns.items()}
+
+
+def _repeated_headers(columns: list[Column], layout: Layout) -> Ints:
+    """Where files were joined end to end. Under other names, the rows that follow are another table."""
+    header = layout.header
+    key = next((i for i in layout.dates + layout.numbers if i < len(header) and header[i]), None)
+    if key is None or kind(columns[key]) != "U" or sort_of(header[key]) != "text":
+        return np.empty(0, np.int64)
+    known = pa.array([name for name in header if sort_of(name) == "text"], pa.large_string())
+    is_name = pc.is_in(pc.utf8_trim(columns[key], " \ufeff"), known)
+    rows = np.flatnonzero(is_name.to_numpy(zero_copy_only=False))
+    for name, column in zip(header, columns, strict=False) if len(rows) else ():
+        if kind(column) == "U" and sort_of(name) == "text":
+            for row, cell in zip(rows, column.take(rows).to_pylist(), strict=True):
+                if (cell or "").strip(" \ufeff") != name:
+                    raise InputError(
+                        f"Another table starts at data row {row + 1:,}, with {quoted(cell or '')} "
+                        f"in place of {quoted(name)}; save each table as a file of its own."
+                    )
+    return rows
 
 
 def _blanks(column: Column) -> Bools:

@@ -39,7 +39,7 @@ def find_channels(table: Table, free: list[str], notes: list[str]) -> dict[str, 
     left_out = defaultdict(list)
     for name in free:
         remarks: list[str] = []
-        is_key = name in table.index or names.is_identifier(name)
+        is_key = name in table.index or (names.is_identifier(name) and not _has_fractions(table, name))
         values = None if is_key else as_numbers(table, name, remarks)
         if is_key:
             left_out["identifiers"].append(name)
@@ -64,6 +64,15 @@ def _has_values(values: Floats) -> bool:
     return bool(np.isfinite(values[:100]).any() or np.isfinite(values).any())
 
 
+def _has_fractions(table: Table, name: str) -> bool:
+    """`Motor Id` and `Pipe ID` can be a current and a diameter."""
+    try:
+        values = as_numbers(table, name, [])
+    except InputError:  # codes that only look like numbers
+        return False
+    return values is not None and bool((values[np.isfinite(values)] % 1 != 0).sum() > len(values) / 2)
+
+
 def _is_blank(table: Table, name: str) -> bool:
     if kind(table.columns[name]) != "U":
         return False
@@ -85,15 +94,19 @@ def _role(table: Table, name: str, values: Floats) -> str | None:
         steps = np.diff(values)
         if ((steps == 1) | ((steps < 0) & (values[1:] == values[0]))).all() and (steps == 1).mean() > 0.75:
             return "row numbers"
-    if names.is_time(name) and _moves_like_time(values, strictly=len(name) == 1):
+    if (names.is_time(name) or names.is_elapsed(name)) and moves_like_time(name, values):
         return "elapsed time"
+    if bounds := names.calendar_range(name):
+        known = values[np.isfinite(values)]
+        if ((known >= bounds[0]) & (known <= bounds[1]) & (known % 1 == 0)).all():
+            return "parts of the time"
     return None
 
 
-def _moves_like_time(values: Floats, strictly: bool) -> bool:
+def moves_like_time(name: str, values: Floats) -> bool:
     """`T` may be a temperature, even a rising one, so a one-letter name also needs an even step."""
     steps = np.diff(values[np.isfinite(values)])
-    if strictly:
+    if len(name) == 1:
         return len(steps) > 1 and steps[0] > 0 and bool(np.isclose(steps, steps[0], rtol=1e-3).mean() > 0.9)
     fewer, more = sorted([(steps > 0).sum(), (steps < 0).sum()])
     return bool(more >= max(10 * fewer, 1))

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 from collections.abc import Collection
 from itertools import islice
@@ -14,7 +13,7 @@ from pyarrow import csv as arrow_csv
 
 from offbeat.errors import InputError
 from offbeat.io import cells, limits, names
-from offbeat.io.arrow import drop_blank_rows, from_arrow
+from offbeat.io.arrow import drop_other_rows, from_arrow
 from offbeat.io.layout import FOOT_ROWS, HEAD_ROWS, Layout, find_layout, skip_note, usual_width
 from offbeat.io.table import Table
 from offbeat.io.wording import counted, quoted
@@ -64,15 +63,14 @@ def from_text(raw: bytes, name: str, as_text: Collection[str]) -> Table:
     del parsed
     pa.default_memory_pool().release_unused()
     table.notes, table.delimiter, table.decimal = notes, delimiter, decimal
-    if layout.dates:
-        drop_blank_rows(table, layout.dates[0])
+    drop_other_rows(table, layout)
     return table
 
 
 def _utf8(raw: bytes, name: str) -> tuple[bytes, list[str]]:
     # Left to choose among all encodings, the library takes the one degree sign of a Western file for Big5.
-    matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    # It also judges by how much a sample looks like prose, which numbers never do, so it gets no sample.
+    match = from_bytes(raw, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if match is None or "\0\0" in str(match)[:32]:
         raise InputError(f"{name} is not a table in a known format; save it as UTF-8 CSV or as Parquet.")
     if match.encoding == "utf_8":
@@ -151,7 +149,7 @@ def _cut_footer(data: bytes, begin: int, delimiter: str, layout: Layout) -> tupl
         if any(cell.strip() for cell in row):
             footer.insert(0, row)
         end = start
-    return (end, footer) if len(footer) < FOOT_ROWS else (len(data), [])
+    return (len(data), []) if layout.is_data_after_all(footer) else (end, footer)
 
 
 def _conversion(layout: Layout, body: list[list[str]], as_text: Collection[str], all_text: bool) -> Any:

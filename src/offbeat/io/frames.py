@@ -9,13 +9,21 @@ import numpy as np
 from offbeat.errors import InputError
 from offbeat.io import limits, names
 from offbeat.io.table import Column, Table
+from offbeat.series import Series
 
 
 def from_memory(data: Any) -> Table:
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(data, pandas.DataFrame | pandas.Series | pandas.Index):
         return _from_pandas(data, pandas)
+    if isinstance(data, Series):
+        return _from_series(data)
     if isinstance(data, Mapping):
+        if pandas and data and all(isinstance(column, pandas.Series) for column in data.values()):
+            try:
+                return _from_pandas(pandas.DataFrame(data), pandas)  # matched by index, not by position
+            except (ValueError, TypeError):
+                raise InputError("The columns' indexes do not match; join them in one frame.") from None
         return _from_pairs(data.items())
     if not isinstance(data, np.ndarray | Sequence):
         import narwhals
@@ -33,6 +41,15 @@ def from_memory(data: Any) -> Table:
         keys = dict.fromkeys(key for row in data for key in row)
         return _from_pairs((key, [row.get(key) for row in data]) for key in keys)
     return _from_array(data)
+
+
+def _from_series(series: Series) -> Table:
+    """What `read` gave, with its bridged values missing again."""
+    times = [] if series.time is None else [("time", series.time)]
+    values = np.where(series.missing, np.nan, series.values)
+    table = _from_pairs([*times, *zip(series.channels, values.T, strict=True)])
+    table.zones = {"time": series.zone} if series.zone else {}
+    return table
 
 
 def _from_array(data: Any) -> Table:
@@ -62,10 +79,6 @@ def _from_array(data: Any) -> Table:
 def _from_pandas(data: Any, pandas: Any) -> Table:
     frame = data if isinstance(data, pandas.DataFrame) else data.to_frame(name=data.name or "value")
     limits.check_shape(*frame.shape)
-    pairs = [
-        (" ".join(map(str, name)) if isinstance(name, tuple) else name, column)
-        for name, column in frame.items()
-    ]
     levels = []
     for level, name in enumerate(frame.index.names if not isinstance(data, pandas.Index) else ()):
         index = frame.index.get_level_values(level)
@@ -73,11 +86,11 @@ def _from_pandas(data: Any, pandas: Any) -> Table:
             index = index.to_timestamp()
         if name is not None and name in frame.columns:
             continue
-        if index.dtype.kind == "M":
+        if index.dtype.kind in "Mm":
             levels.append((name or "time", index))
         elif name is not None or index.dtype.kind == "O" or frame.index.nlevels > 1:
             levels.append((name or "index", index))
-    table = _from_pairs(levels + pairs)
+    table = _from_pairs([*levels, *frame.items()])
     table.index = set(list(table.columns)[: len(levels)])
     return table
 

@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.arrays import Ints
+from offbeat.arrays import Floats, Ints
 from offbeat.io import limits, names
+from offbeat.io.channels import as_numbers
 from offbeat.io.table import Column, Table, kind
 from offbeat.io.wording import listed
+
+_SAMPLE_ROWS = 100_000
 
 
 @dataclass
@@ -105,12 +108,58 @@ def _guess(table: Table, times: Any, free: list[str], spare: int) -> Ids | None:
             if 1 < len(named.labels) <= len(table) / fewest_rows:
                 ids = named
                 break
-    if is_in_order:
-        return ids
+    if times is None:
+        return ids or _outer_levels(table, free)
     rest = [name for name in free if _may_be_id(table.columns[name]) and not (ids and name in ids.columns)]
-    if not rest or (ids and spare == 1):
-        return ids
-    return _explain_repeats(table, times, ids, rest, spare - bool(ids)) or ids
+    if rest and not is_in_order and not (ids and spare == 1):
+        ids = _explain_repeats(table, times, ids, rest, spare - bool(ids)) or ids
+    return ids or _interleaved(table, times, rest, free)
+
+
+def _outer_levels(table: Table, free: list[str]) -> Ids | None:
+    """In a frame's index of several levels, the one with the most values counts the rows of each series."""
+    levels = [name for name in free if name in table.index]
+    if len(levels) < 2:
+        return None
+    ids = None
+    for level in sorted((_encode(n, table.columns[n]) for n in levels), key=lambda e: len(e.labels))[:-1]:
+        if len(level.labels) > 1 and not names.is_time(level.columns[0]):
+            ids = _add(ids, level)
+    return ids
+
+
+def _interleaved(table: Table, times: Any, rest: list[str], free: list[str]) -> Ids | None:
+    """Series logged at different instants, in one stream: each row follows on from the last of its id."""
+    options = [name for name in rest if names.is_identifier(name) or not _is_quantity(table.columns[name])]
+    if not options or len(times) < 3:
+        return None
+    first = min(len(times), _SAMPLE_ROWS)
+    steps = np.diff(times[:first])
+    # One evenly sampled series may have a weekday or a state beside it, which also sorts its values.
+    is_daily = times.dtype.kind == "M" and (times[:first] == times[:first].astype("M8[D]")).all()
+    if is_daily or (steps == np.sort(steps)[len(steps) // 2]).mean() > 0.9:
+        return None
+    numbers = [as_numbers(table, name, []) for name in free if name not in options]
+    for name in options:
+        head = _encode(name, table.columns[name][:first])
+        if len(head.labels) > first / 10 or (np.diff(head.codes) != 0).mean() < 1 / 3:
+            continue
+        order = np.argsort(head.codes, kind="stable")
+        is_same = np.diff(head.codes[order]) == 0
+        for values in numbers:
+            if values is not None and 0 < 4 * _usual_move(values[order], is_same) < _usual_move(
+                values[:first]
+            ):
+                return _encode(name, table.columns[name])
+    return None
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _usual_move(values: Floats, counted: Any = True) -> float:
+    """The mean distance between neighbours, without the largest tenth, which may be faults."""
+    moves = np.abs(np.diff(values))
+    moves = np.sort(moves[counted & np.isfinite(moves)])
+    return float(moves[: len(moves) - len(moves) // 10].mean()) if len(moves) else np.nan
 
 
 def _explain_repeats(table: Table, times: Any, ids: Ids | None, rest: list[str], spare: int) -> Ids | None:

@@ -45,6 +45,12 @@ class Layout:
         sorts = {sort_of(cell) for cell in _at(row, self.numbers)}
         return len(filled) == 1 and "text" in sorts and len(self.header) > 1
 
+    def is_data_after_all(self, footer: Sequence[Row]) -> bool:
+        """Totals are few, and each has a name of its own. Rows that lost their times are many and alike."""
+        valued = (row for row in footer if "number" in map(sort_of, _at(row, self.numbers)))
+        alike = Counter(tuple(cell for cell in row if sort_of(cell) == "text") for row in valued)
+        return len(footer) >= FOOT_ROWS or max(alike.values(), default=0) > 3
+
 
 def usual_width(rows: Sequence[Row]) -> int:
     widths = Counter(len(row) for row in rows if any(row))

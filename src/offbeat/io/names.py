@@ -8,8 +8,17 @@ _TIME = re.compile(
     r"(date ?)?time( ?stamps?)?|dates?|ds|ts|t|day|month|year|epoch|unix( ?time)?|period"
     r"|zeit(stempel|punkt)?|datum|uhrzeit|fecha|hora|heure|horodatage|tijd|время|дата|时间|日期|日時"
 )
+_ELAPSED = re.compile(r"time( ?stamp| ?step)?|elapsed( time)?|time elapsed|ds|ts|t|zeit")
 _TIME_WORDS = {"time", "timestamp", "datetime", "date", "ts", "epoch", "at", "created", "updated"}
 _TIME_DETAILS = {"utc", "gmt", "local", "s", "sec", "seconds", "ms", "us", "ns", "millis"}
+_CALENDAR = {"year": (1900, 2100), "quarter": (1, 4), "month": (1, 12), "week": (0, 53), "day": (1, 31)}
+_CALENDAR |= {
+    "dayofyear": (1, 366),
+    "dayofweek": (0, 7),
+    "weekday": (0, 7),
+    "hour": (0, 24),
+    "minute": (0, 59),
+}
 _ID = re.compile(
     r"id|unique id|(time ?)?series|symbol|ticker"
     r"|(series|item|tag|sensor|metric|host|instance|device|station|meter|machine|store|kpi) ?(id|name)?"
@@ -30,6 +39,17 @@ def words(name: str) -> list[str]:
 def is_time(name: str) -> bool:
     """`Timestamp`, `ds`, `time (UTC)`."""
     return bool(_TIME.fullmatch(" ".join(word for word in words(name) if word not in _TIME_DETAILS)))
+
+
+def is_elapsed(name: str) -> bool:
+    """`Time (s)`, `t`, `elapsed`, `millis`, but not a part of the calendar such as `year`."""
+    said = " ".join(word for word in words(name) if word not in _TIME_DETAILS)
+    return bool(_ELAPSED.fullmatch(said)) or words(name) == ["millis"]
+
+
+def calendar_range(name: str) -> tuple[int, int] | None:
+    """The least and most that a column can hold if, like `hour` or `day_of_week`, it is part of a time."""
+    return _CALENDAR.get("".join(words(name)))
 
 
 def mentions_time(name: str) -> bool:
@@ -57,7 +77,8 @@ def is_counter(name: str) -> bool:
 
 def distinct(header: Iterable[object]) -> tuple[list[str], set[str]]:
     """A different name for each column, and those of the names that had to be made up."""
-    given = [unicodedata.normalize("NFC", str(name)).strip() for name in header]
+    spelled = (" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in header)
+    given = [unicodedata.normalize("NFC", name).strip() for name in spelled]
     reserved, copies = set(given), dict.fromkeys(given, 1)
     names: dict[str, bool] = {}
     for position, written in enumerate(given, 1):

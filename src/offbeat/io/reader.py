@@ -15,7 +15,7 @@ from offbeat.io.clock import find_zone
 from offbeat.io.ids import find_ids
 from offbeat.io.sources import load
 from offbeat.io.table import Table
-from offbeat.io.timeline import find_timeline
+from offbeat.io.timeline import find_elapsed, find_timeline
 from offbeat.io.wording import quoted
 from offbeat.series import Series
 
@@ -44,8 +44,9 @@ def read(
     table = load(data, as_text=[] if id is None else [str(id)])
     notes = table.notes
     ignored, keys = table.find_all(ignore, "--ignore"), table.find_all(id, "--id")
-    chosen = [name for name in table.find_all(columns, "--columns") if name not in ignored]
-    if columns and not chosen:
+    wanted = table.find_all(columns, "--columns")
+    chosen = [name for name in wanted if name not in ignored]
+    if wanted and not chosen:
         raise InputError("--ignore leaves out every column of --columns; name at least one to check.")
     taken = {*ignored, *keys, *chosen}
 
@@ -55,7 +56,11 @@ def read(
     has_dates = times is not None and times.dtype.kind == "M"
     if not timeline and (zone or table.delimiter):
         notes.append("Found no time column, so the rows are taken in order, evenly spaced.")
-    ids = find_ids(table, keys, times, taken, bool(chosen), notes) if table.matrix is None or keys else None
+    ids = None
+    if table.matrix is None or keys:
+        clock = timeline or find_elapsed(table, taken)
+        order, used = (clock.values, clock.columns) if clock else (None, [])
+        ids = find_ids(table, keys, order, {*taken, *used}, bool(chosen), notes)
     if ids:
         taken.update(ids.columns)
         table.groups = ids.groups()

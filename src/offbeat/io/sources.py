@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import os
+import re
 import stat
 import sys
 import zlib
@@ -19,6 +20,7 @@ from offbeat.io.table import Table
 
 _PACKED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
 _PACKED |= {b"BZh%d1AY" % level: bz2.open for level in range(1, 10)}
+_UNPACKING_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _COLUMNAR = (b"PAR1", b"ARROW1")
 
@@ -70,11 +72,13 @@ def _contents(stream: Any) -> bytes:
 
 
 def _from_bytes(raw: bytes, name: str, as_text: Collection[str]) -> Table:
+    if raw.startswith(_WORKBOOK[0]):
+        raw = _unzipped(raw, name)
     for mark, unpack in _PACKED.items():
         if raw.startswith(mark):
             try:
                 raw = _contents(unpack(io.BytesIO(raw)))
-            except (OSError, EOFError, zlib.error, lzma.LZMAError):
+            except _UNPACKING_ERRORS:
                 raise InputError(f"{name} is a damaged or incomplete archive; copy it again.") from None
     if raw.startswith(_COLUMNAR):
         return _from_columnar(io.BytesIO(raw), name)
@@ -85,6 +89,21 @@ def _from_bytes(raw: bytes, name: str, as_text: Collection[str]) -> Table:
     from offbeat.io.delimited import from_text
 
     return from_text(raw, name, as_text)
+
+
+def _unzipped(raw: bytes, name: str) -> bytes:
+    """The file in a zip archive of one file. A workbook is an archive of several, and stays as it is."""
+    import zipfile
+
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(raw))
+        limits.check_bytes(sum(part.file_size for part in archive.infolist()))
+        files = [path for path in archive.namelist() if not re.search(r"/$|^__MACOSX/", path)]
+        return _contents(archive.open(files[0])) if len(files) == 1 else raw
+    except (zipfile.BadZipFile, RuntimeError, *_UNPACKING_ERRORS):  # RuntimeError: it has a password
+        raise InputError(
+            f"{name} is a damaged or locked workbook or archive; save it again, without a password."
+        ) from None
 
 
 def _from_columnar(file: IO[bytes], name: str) -> Table:

@@ -47,6 +47,8 @@ class Table:
         name = names.distinct([wanted])[0][0]
         if name in self.columns:
             return name
+        if self.matrix is not None and name.isdecimal() and int(name) < len(self.columns):
+            return list(self.columns)[int(name)]
         alike = [known for known in self.columns if known.casefold() == name.casefold()]
         if len(alike) == 1:
             return alike[0]

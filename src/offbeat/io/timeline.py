@@ -8,7 +8,7 @@ import numpy as np
 
 from offbeat.errors import InputError
 from offbeat.io import cells, epochs, names
-from offbeat.io.channels import as_numbers
+from offbeat.io.channels import as_numbers, moves_like_time
 from offbeat.io.table import Table, kind
 from offbeat.io.wording import counted, listed, quoted
 
@@ -32,17 +32,28 @@ def find_timeline(table: Table, option: Any, taken: set[str], notes: list[str]) 
         option, order = option[:-4], option[-3:]
     given = table.find_all(option, "--time")
     free = [name for name in table.columns if name not in taken]
-    timeline = _from_parts(table, given if len(given) > 2 else [] if given else free, notes)
+    timeline = _from_parts(table, given) if len(given) > 2 else None
     if timeline is None:
         candidates = given[:1] or _candidates(table, free)
         found = (_from_column(table, name, order, bool(given), notes) for name in candidates)
         timeline = next(filter(None, found), None)
+    # `year` and `month` beside a full time are only parts of it. Beside a date of export they are the time.
+    parts = None if given else _from_parts(table, free)
+    if parts and (timeline is None or len(np.unique(parts.values)) > len(np.unique(timeline.values))):
+        timeline = parts
+    if timeline and not given:
+        _check_one_clock(table, free, timeline)
     if timeline is None:
         if given:
             raise InputError(
                 f"Column {quoted(given[0])} holds no dates or numbers that can be read; "
                 "name another with --time, or write the times like 2024-01-31 09:00:00."
             )
+        elapsed = find_elapsed(table, taken)
+        # Time that starts again is a logger that was restarted, so only a countdown or an index is sorted.
+        if elapsed and (kind(elapsed.values) == "m" or (np.diff(elapsed.values) <= 0).all()):
+            notes.append(_only_orders(elapsed.columns[0]))
+            return elapsed
         return None
     if timeline.values.dtype.kind == "M":
         _add_time_of_day(timeline, table, given[1:] or free, notes)
@@ -51,6 +62,50 @@ def find_timeline(table: Table, option: Any, taken: set[str], notes: list[str]) 
         notes.append(f"Took the times from {listed(timeline.columns, 6)}.")
     _check_unreadable(timeline, table, notes)
     return timeline
+
+
+def find_elapsed(table: Table, taken: set[str]) -> Timeline | None:
+    """A column of time since some start: an index of durations, or numbers named and moving like a time."""
+    for name, column in table.columns.items():
+        if name in taken:
+            continue
+        if name in table.index and kind(column) == "m" and not np.isnat(column).any():
+            return Timeline(column, [name])
+        values = as_numbers(table, name, []) if names.is_elapsed(name) else None
+        if values is not None and np.isfinite(values).all() and moves_like_time(name, values):
+            return Timeline(values, [name])
+    return None
+
+
+def _check_one_clock(table: Table, free: list[str], timeline: Timeline) -> None:
+    """Some historians give each tag a time column of its own. One tag's times would misplace the others."""
+    if len(free) < 4 or len(free) % 2 or not set(timeline.columns) <= set(free[::2]):
+        return
+    clocks = [table.columns[name] for name in free[::2]]
+    if not all(_holds_dates(column) for column in clocks):
+        return
+    if any(_holds_dates(table.columns[name]) for name in free[1::2]):
+        return
+    # `start time` and `end time` are one row's. `Pump Time`, beside `Pump Value`, is the pump's alone.
+    stems = [names.words(name)[:1] for name in free]
+    is_paired = stems[::2] == stems[1::2] or all(stem == stems[0] for stem in stems[::2])
+    if is_paired and any(_glimpse(column) != _glimpse(clocks[0]) for column in clocks):
+        raise InputError(
+            "Each column of values has times of its own; check them one by one, "
+            f"as with --time {quoted(free[0])} --columns {quoted(free[1])}."
+        )
+
+
+def _glimpse(column: Any) -> list[Any]:
+    """Some fifty cells from all along a column of text or times."""
+    return _first_rows(column) if kind(column) == "U" else column[:: max(1, len(column) // 50)].tolist()
+
+
+def _holds_dates(column: Any) -> bool:
+    if kind(column) != "U":
+        return kind(column) == "M"
+    seen = _first_rows(column)
+    return 2 * sum(map(cells.is_date, seen)) >= len(seen) > 0
 
 
 def _first_rows(column: Any) -> list[str]:
@@ -64,13 +119,8 @@ def _candidates(table: Table, free: list[str]) -> list[str]:
     dated, numeric = {}, []
     for position, name in enumerate(free):
         column = table.columns[name]
-        if kind(column) == "M":
-            seen = column[:: max(1, len(column) // 50)].tolist()
-        elif kind(column) == "U":
-            seen = _first_rows(column)
-        if kind(column) == "M" or (
-            kind(column) == "U" and 2 * sum(map(cells.is_date, seen)) >= len(seen) > 0
-        ):
+        if _holds_dates(column):
+            seen = _glimpse(column)
             variety = len(set(seen))
             is_clock = kind(column) == "U" and all(map(cells.is_clock, seen))  # 18.00.00
             dated[name] = (
@@ -109,22 +159,28 @@ def _from_column(
         return Timeline(found[0], [name], found[1])
     if not insist:
         return None
-    notes.append(f"Column {quoted(name)} holds no dates, so it only orders the rows.")
+    notes.append(_only_orders(name))
     return Timeline(column, [name])
+
+
+def _only_orders(name: str) -> str:
+    return f"Column {quoted(name)} holds no dates, so it only orders the rows."
 
 
 def _numeric_parts(table: Table, free: list[str], wanted: Any) -> dict[str, tuple[str, Any]]:
     """The numeric columns that are named as parts of a time, such as `Year` and `hour`."""
     named = {name.casefold(): name for name in free if name.casefold() in wanted}
-    found = {part: (name, as_numbers(table, name, [])) for part, name in named.items()}
+    found = {
+        part: (name, as_numbers(table, name, []))
+        for part, name in named.items()
+        if not _holds_dates(table.columns[name])
+    }
     return {part: (name, values) for part, (name, values) in found.items() if values is not None}
 
 
-def _from_parts(table: Table, free: list[str], notes: list[str]) -> Timeline | None:
+def _from_parts(table: Table, free: list[str]) -> Timeline | None:
     parts = _numeric_parts(table, free, ("year", "month", "day"))
     if not {"year", "month"} <= set(parts):
-        return None
-    if any(kind(table.columns[name]) == "M" for name in free):
         return None
     days = epochs.calendar(
         parts["year"][1], parts["month"][1], parts["day"][1] if "day" in parts else np.ones(1)

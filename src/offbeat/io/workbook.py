@@ -1,7 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import zipfile
 from datetime import timedelta
 from itertools import islice
 from typing import Any
@@ -12,9 +11,9 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from offbeat.errors import InputError
 from offbeat.io import limits, names
-from offbeat.io.arrow import drop_blank_rows
+from offbeat.io.arrow import drop_other_rows
 from offbeat.io.cells import decimal_mark
-from offbeat.io.layout import FOOT_ROWS, HEAD_ROWS, find_layout, skip_note
+from offbeat.io.layout import HEAD_ROWS, find_layout, skip_note
 from offbeat.io.table import Column, Table
 from offbeat.io.wording import listed, quoted
 
@@ -22,14 +21,10 @@ from offbeat.io.wording import listed, quoted
 def from_workbook(raw: bytes, name: str) -> Table:
     """The table on the visible sheet that has the most rows of numbers."""
     try:
-        if raw.startswith(b"PK"):
-            limits.check_bytes(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(raw)).infolist()))
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = {
-            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python() for title in visible
-        }
-    except (CalamineError, zipfile.BadZipFile):
+        sheets = {title: _rows(book, title) for title in visible}
+    except CalamineError:
         raise InputError(
             f"{name} is not a workbook that can be opened; unzip it, or save it again without a password."
         ) from None
@@ -41,6 +36,24 @@ def from_workbook(raw: bytes, name: str) -> Table:
     if sheets:
         table.notes.insert(0, f"Read the sheet {quoted(title)} only, and not {listed(sheets)}.")
     return table
+
+
+def _rows(book: CalamineWorkbook, title: str) -> list[list[Any]]:
+    """A sheet is read as one rectangle, which a single far-away cell can make enormous."""
+    advice = "delete any stray cells beyond the table, or save it as CSV."
+    try:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+    except CalamineError as error:
+        if "Cell limit" not in str(error):  # the library's own, of 100 million
+            raise
+        raise InputError(f"The sheet {quoted(title)} spans too many cells; {advice}") from None
+    cells = sheet.height * sheet.width
+    if cells > 10**6 and 100 * sum(len(row) - row.count("") for row in sheet.iter_rows()) < cells:
+        raise InputError(
+            f"The sheet {quoted(title)} spans {sheet.height:,} rows and {sheet.width:,} columns, "
+            f"but is nearly empty; {advice}"
+        )
+    return sheet.to_python()
 
 
 def _has_digit(cell: Any) -> bool:
@@ -55,15 +68,15 @@ def _from_rows(rows: list[list[Any]]) -> Table:
     while end > layout.start and layout.is_footer(row := list(map(_spelled, rows[end - 1]))):
         end -= 1
         footer[:0] = [row] if any(row) else []
-    if len(footer) >= FOOT_ROWS:
+    if layout.is_data_after_all(footer):
         end, footer = len(rows), []
     header, unnamed = names.distinct(layout.header)
     columns = map(_column, zip(*rows[layout.start : end], strict=True))
     notes = layout.notes + ([skip_note(footer, "below")] if footer else [])
     table = Table(dict(zip(header, columns, strict=False)), notes, unnamed)
     table.decimal = decimal_mark(c for row in rows[layout.start :][:20] for c in row if isinstance(c, str))
-    if layout.dates and len(table):
-        drop_blank_rows(table, layout.dates[0])
+    if len(table):
+        drop_other_rows(table, layout)
     return table
 
 
