@@ -275,3 +275,14 @@ def test_real_exports_need_no_options(shared):
     names = [exports / "nab", exports / "skab", exports / "gecco-water-quality.csv.gz"]
     assert incidents(*map(str, names), "--report", "all.html")
     assert Path("all.html").stat().st_size < 10_000_000
+
+
+@pytest.mark.parametrize(("rows", "status"), [(1, 0), (100, 2)])
+def test_rows_without_a_time_do_not_read_as_healthy(rows, status):
+    frame = metrics()
+    frame.loc[SPIKE : SPIKE + rows - 1, "time"] = None
+    frame.to_csv("untimed.csv", index=False)
+    result = run("detect", "untimed.csv", "--min-duration", "1d", "--report", "report.html")
+    assert result.exit_code == status
+    assert result.stdout.startswith(f"No incidents in what was checked; {rows} row")
+    assert 'class="verdict partial"' in Path("report.html").read_text()

@@ -16,20 +16,31 @@ from offbeat.files import atomic_text, require_safe_output
 if TYPE_CHECKING:
     from offbeat.batch import Batch, Inputs
 
+STRAY_SHARE = 0.01
+"""Up to this share of rows without a time pass for stray lines, such as a logger's messages."""
+
 
 @click.command("detect")
 @click.argument("names", metavar="INPUT...", nargs=-1, required=True)
-@click.option("--time", metavar="COL", help="The column of times.")
+@click.option(
+    "--time",
+    metavar="COL",
+    help="The column of times, or Date,Time for two. COL:dmy, COL:mdy or COL:ymd states the order of a date.",
+)
 @click.option(
     "--columns", metavar="A,B", multiple=True, callback=column_names, help="Check only these channels."
 )
 @click.option(
     "--ignore", metavar="A,B", multiple=True, callback=column_names, help="Leave out these columns."
 )
-@click.option("--id", metavar="COL", help="The column that names the series in a long table.")
+@click.option(
+    "--id",
+    metavar="COL",
+    help="The column that names the series in a long table, or host,metric for several.",
+)
 @click.option("--timezone", metavar="TZ", help="The zone of times that name none, such as Europe/Berlin.")
 @click.option(
-    "--detector", metavar="NAME", help="A detector other than the default, by name or as module:Class."
+    "--detector", metavar="NAME", help="neighbors (the default), spectral, zscore, or module:Class."
 )
 @click.option(
     "--set",
@@ -92,9 +103,14 @@ def command(
         terminal.show(findings)
     else:
         sys.stdout.write(tables.as_json(findings) if form == "json" else tables.as_csv(findings))
-    if findings.unchecked:
+    failures = wording.failures(findings) or [
+        f"Could not check {rows:,} of the {len(found.scores):,} rows of {path}; give them readable times."
+        for path, found in outcome.by_input.items()
+        if (rows := wording.rows_not_checked(found)) > max(1, STRAY_SHARE * len(found.scores))
+    ]
+    if failures:
         sys.stdout.flush()
-        say_errors(wording.failures(findings))
+        say_errors(failures)
         sys.exit(CANNOT_CHECK)
     if exit_code and findings.incidents:
         sys.exit(INCIDENTS_FOUND)

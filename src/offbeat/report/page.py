@@ -54,6 +54,7 @@ def _render(template: str, findings: Findings, entries: list[wording.Entry], **v
             findings=findings,
             entries=entries,
             verdict=wording.verdict(findings),
+            partial=wording.is_partial(findings),
             extent=wording.extent(findings),
             left_out=wording.left_out(findings, len(entries)),
             named=any(one.series.id is not None for one in findings.checked),

@@ -22,7 +22,7 @@ def show(findings: Findings) -> None:
     if not console.is_terminal:
         console.width = 10_000
     entries = wording.entries(findings, MOST_INCIDENTS if console.is_terminal else None)
-    colour = "red" if findings.incidents else "yellow" if findings.unchecked else "green"
+    colour = "red" if findings.incidents else "yellow" if wording.is_partial(findings) else "green"
     headline = (wording.verdict(findings), f"bold {colour}"), (f"  {wording.extent(findings)}", "dim")
     names = wording.series_names(findings)
     lines = [Text.assemble(*headline), Text(), *_sparklines(findings, names, console)]

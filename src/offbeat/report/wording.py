@@ -79,7 +79,19 @@ def series_names(findings: Findings) -> dict[Checked, str]:
 
 
 def failures(findings: Findings) -> list[str]:
-    return [f"Could not check {name}: {why}" for name, why in findings.unchecked.items()]
+    return [
+        f"Could not check {name or 'the rows without an id'}: {why}"
+        for name, why in findings.unchecked.items()
+    ]
+
+
+def rows_not_checked(findings: Findings) -> int:
+    """The input's rows that are in no checked series, such as those without a readable time."""
+    return len(findings.scores) - sum(len(one.series.input_rows) for one in findings.checked)
+
+
+def is_partial(findings: Findings) -> bool:
+    return bool(findings.unchecked or rows_not_checked(findings))
 
 
 def all_notes(findings: Findings) -> list[str]:
@@ -109,7 +121,8 @@ def verdict(findings: Findings) -> str:
     """The headline, which never passes over what was not checked."""
     found = counted(len(findings.incidents), "incident") if findings.incidents else "No incidents"
     if not findings.unchecked:
-        return found
+        rows = rows_not_checked(findings)
+        return f"{found} in what was checked; {counted(rows, 'row')} had no readable time" if rows else found
     total = len(findings.checked) + len(findings.unchecked)
     return (
         f"{found} in what was checked; {len(findings.unchecked):,} of {total:,} series could not be checked"
