@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 from offbeat import metrics
+from offbeat.bench.outputs import evaluate_file
+from offbeat.errors import InputError
 
 LABELS = np.isin(np.arange(400) // 10, [7, 30]).astype(int)
 SCORES = np.random.default_rng(0).normal(2 * LABELS).round(3)
@@ -94,3 +96,15 @@ def test_bad_input_gets_one_clear_line(run, columns, options, message):
     done = evaluate(run, columns, *options.split())
     assert (done.exit_code, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert message in done.stderr
+
+
+def test_labels_from_a_file_in_another_order_are_refused(tmp_path):
+    times = pd.date_range("2024-01-01", periods=6, freq="h")
+    frame = pd.DataFrame({"time": times, "score": [1, 9, 2, 3, 2, 1], "label": [0, 1, 0, 0, 0, 0]})
+    scores, labels = str(tmp_path / "scores.csv"), str(tmp_path / "labels.csv")
+    frame[["time", "score"]].to_csv(scores, index=False)
+    frame[["time", "label"]][::-1].to_csv(labels, index=False)
+    with pytest.raises(InputError, match="different orders"):
+        evaluate_file(scores, labels_from=labels)
+    frame["label"].to_csv(labels, index=False, header=False)
+    assert evaluate_file(scores, labels_from=labels).metrics["auc_roc"] == 1

@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from offbeat import io, metrics
-from offbeat.arrays import Floats
+from offbeat.arrays import Bools, Floats
 from offbeat.errors import InputError
 from offbeat.io import names
+from offbeat.io.sources import load
+from offbeat.io.timeline import find_timeline
 from offbeat.metrics.sweep import Sweep
 from offbeat.metrics.volume import DEFAULT_WINDOW, OFFICIAL_THRESHOLDS
 
@@ -48,7 +50,7 @@ def evaluate_file(
     output = _Columns(path, notes)
     truth = _Columns(labels_from, notes) if labels_from else output
     cycle = truth.take(period_of, "period") if period_of else None
-    labels = truth.take(label or truth.guess_label(), "labels")
+    labels = truth.take(label or truth.guess_label(is_apart=truth is not output), "labels")
     scores = output.take(score, "scores") if score else None
     if prediction is None and threshold is None:
         prediction = output.only(output.is_prediction, "--prediction")
@@ -61,6 +63,8 @@ def evaluate_file(
         raise InputError(
             f"{path} has {len(given[0]):,} rows, but the labels have {len(labels):,}; align them."
         )
+    if truth is not output:
+        _check_order(output, truth)
     keep = ~np.isnan([labels, *given]).any(axis=0)
     if missing := int(np.count_nonzero(~keep)):
         if not skip_missing:
@@ -90,12 +94,23 @@ def evaluate_file(
     return Evaluation(panel, notes)
 
 
+def _check_order(output: "_Columns", truth: "_Columns") -> None:
+    """The order of the times is compared, not the times, which another tool may have put in another zone."""
+    ours, theirs = output.rising(), truth.rising()
+    if ours is not None and theirs is not None and np.count_nonzero(ours != theirs) > len(ours) / 4:
+        raise InputError(
+            f"The times of {output.path} and {truth.path} are in different orders; sort both alike."
+        )
+
+
 class _Columns:
     """A table's numeric columns, each of which can be taken for one role."""
 
     def __init__(self, path: str, notes: list[str]) -> None:
         self.path, self.notes = path, notes
-        self.free = io.read_columns(path)
+        self.table = load(path)
+        self.free = io.read_columns(self.table)
+        notes += [f"{path}: {note}" for note in self.table.notes]
         self.listing = ", ".join(list(self.free)[:12]) or "none"
 
     def take(self, wanted: str, role: str) -> Floats:
@@ -107,16 +122,26 @@ class _Columns:
         self.notes.append(f"Column {alike[0]!r} gives the {role}.")
         return self.free.pop(alike[0])
 
+    def rising(self) -> Bools | None:
+        """Whether each row is later than the one before, if the table has times."""
+        try:
+            timeline = find_timeline(self.table, None, set(), [])
+        except InputError:  # the metrics need no times, so unreadable ones are no fault
+            return None
+        return timeline.values[1:] > timeline.values[:-1] if timeline else None
+
     def only(self, fits: Callable[[str], bool], option: str) -> str | None:
         found = [name for name in self.free if fits(name)]
         if len(found) > 1:
             raise self._refusal(f"has several columns that could be meant, so name one with {option}")
         return found[0] if found else None
 
-    def guess_label(self) -> str:
+    def guess_label(self, is_apart: bool) -> str:
         name = self.only(lambda n: names.words(n) in _TRUTH, "--label") or self.only(
             names.is_label, "--label"
         )
+        if name is None and len(self.table.columns) == 1 and self.free and is_apart:
+            name = next(iter(self.free))
         if name is None:
             raise self._refusal("has no column that looks like labels, so give --label or --labels-from")
         return name

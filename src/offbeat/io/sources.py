@@ -10,10 +10,10 @@ import stat
 import sys
 import zlib
 from collections.abc import Collection
-from pathlib import Path
 from typing import IO, Any
 
 from offbeat.errors import InputError
+from offbeat.files import expanded
 from offbeat.io import limits
 from offbeat.io.frames import from_memory
 from offbeat.io.table import Table
@@ -27,6 +27,8 @@ _COLUMNAR = (b"PAR1", b"ARROW1")
 
 def load(data: Any, as_text: Collection[str] = ()) -> Table:
     """The table in a path, `-`, open file, array or frame. The columns in `as_text` keep their spelling."""
+    if isinstance(data, Table):
+        return data
     if isinstance(data, str | os.PathLike | io.IOBase):
         table = _from_file(data, as_text)
     else:
@@ -45,7 +47,7 @@ def _from_file(source: Any, as_text: Collection[str]) -> Table:
             return _from_bytes(_contents(getattr(sys.stdin, "buffer", sys.stdin)), name, as_text)
         if isinstance(source, io.IOBase):
             return _from_bytes(_contents(source), name, as_text)
-        with Path(os.path.expanduser(source)).open("rb", buffering=0) as file:  # noqa: PTH111
+        with expanded(source).open("rb", buffering=0) as file:
             if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):  # a pipe
                 return _from_bytes(_contents(file), name, as_text)
             is_columnar = file.read(8).startswith(_COLUMNAR)
