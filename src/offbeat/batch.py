@@ -18,7 +18,7 @@ from offbeat.pipeline import Findings
 STDIN = "-"
 TABLE_SUFFIXES = (
     *(text + packing for text in (".csv", ".tsv") for packing in ("", ".gz", ".bz2", ".xz", ".zip")),
-    *(".parquet", ".arrow", ".feather", ".xlsx", ".xls", ".ods"),
+    *(".parquet", ".arrow", ".feather", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
 )
 
 
@@ -61,9 +61,9 @@ def _expand(name: str) -> list[str]:
         return [name]
     if os.path.isdir(place):  # noqa: PTH112 (Path raises for a name that is too long or not permitted)
         inside = glob.glob(f"{glob.escape(place.rstrip('/'))}/**/*", recursive=True)  # noqa: PTH207
-        return sorted(
-            path for path in inside if path.lower().endswith(TABLE_SUFFIXES) and not Path(path).is_dir()
-        )
+        tables = (path for path in inside if path.lower().endswith(TABLE_SUFFIXES))
+        # Excel keeps a lock file, ~$name.xlsx, beside a workbook that is open.
+        return sorted(path for path in tables if not Path(path).is_dir() and not Path(path).match("~$*"))
     if os.path.lexists(place) or glob.escape(place) == place:
         return [name]
     matches = sorted(glob.glob(place, recursive=True))  # noqa: PTH207 (Path.glob takes no absolute pattern)

@@ -286,3 +286,18 @@ def test_rows_without_a_time_do_not_read_as_healthy(rows, status):
     assert result.exit_code == status
     assert result.stdout.startswith(f"No incidents in what was checked; {rows} row")
     assert 'class="verdict partial"' in Path("report.html").read_text()
+
+
+def test_scores_replace_scores_but_no_other_table():
+    metrics().to_csv("first.csv", index=False)
+    before = Path("first.csv").read_bytes()
+    assert run("detect", "--scores", "first.csv", "data/spike.csv").exit_code == 2
+    assert Path("first.csv").read_bytes() == before
+    assert run("detect", "--scores", "scores.parquet", "data/spike.csv").exit_code == 2
+    assert run("detect", "--scores", "scores.csv", "data").exit_code == 0
+    assert run("detect", "--scores", "scores.csv", "data/spike.csv").exit_code == 0
+
+
+def test_the_lock_file_of_an_open_workbook_is_no_input():
+    Path("data/~$book.xlsx").write_bytes(b"\x05owner" + bytes(159))
+    assert run("detect", "data").exit_code == 0

@@ -1,6 +1,7 @@
 """`offbeat detect`: from files to incidents."""
 
 import os
+import re
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,7 +12,7 @@ import click
 from offbeat.cli.options import column_names, parameters
 from offbeat.cli.streams import CANNOT_CHECK, INCIDENTS_FOUND, progress_bar, say_errors, say_notes
 from offbeat.errors import InputError
-from offbeat.files import atomic_text, require_safe_output
+from offbeat.files import atomic_text, expanded, require_safe_output
 
 if TYPE_CHECKING:
     from offbeat.batch import Batch, Inputs
@@ -126,11 +127,29 @@ def _check_outputs(inputs: "Inputs", scores: str | None, report: str | None) -> 
             require_safe_output(output, inputs.paths)
     if scores and report and os.path.realpath(scores) == os.path.realpath(report):
         raise InputError("--scores and --report name the same file; give each its own.")
+    if scores:
+        _check_scores_file(scores, TABLE_SUFFIXES)
     # `--report *.csv`, with the report's name forgotten, would put a page in place of the first table.
     if report and report.lower().endswith(TABLE_SUFFIXES):
         raise InputError(
             f"The report is a web page, so it cannot be {report}; give a name that ends in .html."
         )
+
+
+def _check_scores_file(name: str, table_suffixes: tuple[str, ...]) -> None:
+    if name.lower().endswith(table_suffixes) and not name.lower().endswith(".csv"):
+        raise InputError(
+            f"The scores are plain CSV, so they cannot be {name}; give a name that ends in .csv."
+        )
+    # `--scores *.csv`, with the scores' name forgotten, would put them in place of the first table.
+    if os.path.isfile(path := expanded(name)):  # noqa: PTH113 (Path raises for a name that is too long)
+        with path.open("rb") as file:
+            lines = file.read(2**16).splitlines()
+        is_table = len(lines) > 10 or sum(map(len, lines)) > 2**12
+        if is_table and not re.fullmatch(rb"(input,)?row,(series,)?(time,)?score", lines[0]):
+            raise InputError(
+                f"{name} holds data other than scores; give --scores another name, or delete it."
+            )
 
 
 def _write_outputs(
