@@ -16,4 +16,4 @@ def listed(texts: Iterable[object], most: int = 5) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun}{'' if count == 1 or noun.endswith('s') else 's'}"

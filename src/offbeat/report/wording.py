@@ -7,6 +7,7 @@ from datetime import datetime
 import numpy as np
 
 from offbeat.incidents import Incident
+from offbeat.io.wording import counted as counted
 from offbeat.pipeline import Checked, Findings
 from offbeat.report.axis import positions
 from offbeat.report.escaping import printable
@@ -97,10 +98,6 @@ def is_partial(findings: Findings) -> bool:
 def all_notes(findings: Findings) -> list[str]:
     """What could not be checked comes first."""
     return failures(findings) + findings.notes
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 or noun.endswith('s') else 's'}"
 
 
 def duration(seconds: float) -> str:
