@@ -14,7 +14,7 @@ import numpy as np
 from accuracy import headline, measure, suite_files
 
 from offbeat import metrics
-from offbeat.detectors.neighbors import Neighbors, curves, descriptions, joining, lookup, views
+from offbeat.detectors.neighbors import Neighbors, curves, descriptions, joining, views
 
 ROWS, NORMAL = 6000, 1500
 
@@ -33,9 +33,7 @@ PARTS = {
     "nothing": patch.dict({}),
     **{name: without_description(name) for name in descriptions.DESCRIPTIONS},
     "point": without_view(views.PointView),
-    "value": without_view(views.ValueView),
     "all lengths but 128": patch.object(views, "LENGTHS", (128,)),
-    "second look": patch.object(lookup, "RARE_SHARES", ()),
     "surroundings": patch.object(curves, "CONTRAST", 0.0),
     "softening of large scores": patch.object(curves, "STRONG", 1e8),
     "all channels together": patch.object(joining, "TOGETHER", 0.0),

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offbeat.detectors.neighbors import curves, descriptions, search
-from offbeat.detectors.neighbors.channels import Channels
-from offbeat.detectors.neighbors.lookup import Lookup, spread_out
+from offbeat.detectors.neighbors.lookup import spread_out
 from offbeat.windows import around, distance_profile
 
 seeds = st.integers(0, 2**32 - 1)
@@ -130,22 +129,3 @@ def test_distance_profile(seed, length, extra, channels):
 )
 def test_around_stays_inside(start, stop, expected):
     assert around(start, stop, 20, 100) == slice(*expected)
-
-
-def test_a_second_look_matches_what_is_rare_but_repeats(monkeypatch):
-    random = np.random.default_rng(0)
-    x = np.sin(np.arange(200_000) / 10)
-    x[30_000:30_064] = x[150_003:150_067] = random.normal(size=64)
-    x[90_000:90_064] = random.normal(size=64)
-    channels = Channels(x[:, None])
-    rows = channels.rows(x[:, None])
-
-    def repeated_and_lone():
-        found = Lookup(rows, len(x), channels, descriptions.DESCRIPTIONS["shape"], 32, 1).held_out(rows)[0]
-        return found[30_000 // 4 : 30_032 // 4].mean(), found[90_000 // 4 : 90_032 // 4].mean()
-
-    repeated, lone = repeated_and_lone()
-    assert repeated < lone / 2
-    monkeypatch.setattr("offbeat.detectors.neighbors.lookup.RARE_SHARES", ())
-    repeated, lone = repeated_and_lone()
-    assert repeated > lone / 2

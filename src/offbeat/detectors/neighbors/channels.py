@@ -5,8 +5,10 @@ import numpy as np
 from offbeat.arrays import Floats
 
 SAMPLE_ROWS = 2**16
-WILD_STEPS = 0.01
-"""This share of the steps, the largest, is cut down to the rest, so that one glitch does not set the unit."""
+WILD = 0.01
+"""This share of the steps, the largest, is cut down to the rest, so that a glitch does not set the unit."""
+WILD_REACH = 100
+"""The same share of the values is cut to this many times the reach of the rest."""
 FARTHEST = 1e12
 """In typical steps. Distances beyond this would overflow single precision."""
 
@@ -38,12 +40,17 @@ def _measure(column: Floats) -> tuple[float, float, float, int]:
         return low, 1e-3 * (abs(low) or 1), 1, 1
     steps = np.abs(np.diff(column))
     moves = steps[steps > 0]
-    typical = _thinned(moves)
-    step = np.minimum(typical, np.quantile(typical, 1 - WILD_STEPS)).mean() * len(moves) / len(steps)
+    step = _tamed(_thinned(moves), 1).mean() * len(moves) / len(steps)
     level = float(np.median(_thinned(column)))
-    swing = np.clip((column - level) / step, -FARTHEST, FARTHEST).std()
+    away = np.abs(column[column != level] - level)
+    reach = _tamed(_thinned(away), WILD_REACH).max()
+    swing = (np.clip(column - level, -reach, reach) / step).std()
     return level, step, max(swing, 1), 2 + int(((column > low) & (column < high)).any())
 
 
 def _thinned(values: Floats) -> Floats:
     return values[:: len(values) // SAMPLE_ROWS | 1]
+
+
+def _tamed(sizes: Floats, times: float) -> Floats:
+    return np.minimum(sizes, times * np.quantile(sizes, 1 - WILD, method="lower"))

@@ -12,8 +12,6 @@ from offbeat.compiled import vector_kernel
 Describe = Callable[[Floats, Ints], Floats32]
 """From rows and the starts of windows to (channels, windows, features)."""
 
-FEWEST_WINDOWS = 3
-"""Rows give references of a length if they hold it this many times."""
 POINTS = 32
 """A longer window is averaged down to this many points."""
 QUIET = 0.1
@@ -110,18 +108,11 @@ class Description:
     """In how many eras of the series something alike must have been seen."""
     prefers_normal: bool = False
     """Where some rows are believed normal, compare with those alone, and let one match be enough."""
-    looks_again: bool = False
-    """Compare the worst matched windows with each other too, as a sample misses what is rare but repeats."""
-
-    def source(self, length: int, normal: int, count: int) -> tuple[int, int]:
-        """How many of `count` rows give the references, and the rank, if the first `normal` are normal."""
-        trusted = self.prefers_normal and normal >= FEWEST_WINDOWS * length
-        return (normal, 1) if trusted else (count, self.rank)
 
 
 DESCRIPTIONS = {
     "statistics": Description(_whitened_statistics, references=512, rank=12, prefers_normal=True),
     "outline": Description(partial(_outline, sized=True), references=512, rank=4),
-    "shape": Description(partial(_outline, sized=False), references=2048, rank=1, looks_again=True),
+    "shape": Description(partial(_outline, sized=False), references=4096, rank=1),
 }
-VALUE = Description(_value, references=256, rank=12, prefers_normal=True)
+VALUE = Description(_value, references=128, rank=1)

@@ -11,7 +11,6 @@ from offbeat.arrays import Floats
 from offbeat.detectors.base import Detector
 from offbeat.detectors.neighbors import views
 from offbeat.detectors.neighbors.channels import Channels
-from offbeat.detectors.neighbors.descriptions import FEWEST_WINDOWS
 from offbeat.detectors.neighbors.joining import join
 from offbeat.detectors.neighbors.similar import most_similar_normal
 from offbeat.evidence import Evidence
@@ -31,13 +30,13 @@ class Neighbors(Detector):
     True
     """
 
-    min_rows = FEWEST_WINDOWS * min(views.LENGTHS)
+    min_rows = views.FEWEST_WINDOWS * min(views.LENGTHS)
 
     def _fit(self, history: Floats) -> None:
         self.history_, count = history.copy(), len(history)
         self._channels = channels = Channels(history)
         rows = channels.rows(history)
-        self._views = views.views_for(channels, count, count)
+        self._views = [*views.views_for(channels, count, count), views.ValueView(channels)]
         self._held_out, _ = join(self._views, lambda view: view.learn(rows), channels.varied, count)
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> Self:

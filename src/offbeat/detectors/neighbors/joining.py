@@ -11,7 +11,7 @@ from offbeat.detectors.neighbors.views import View
 
 TOGETHER = 8.0
 """The weight of all channels together, at every length: a few rows of many channels already say much."""
-WORST = 0.15
+WORST = 0.25
 """The extra weight of each row's worst channel, so that one fault among fifty is not averaged away."""
 SWITCH, WORST_SWITCH = 0.02, 0.5
 """A switch's weight in the mean, and how far it counts as the worst channel."""

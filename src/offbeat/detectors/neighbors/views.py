@@ -7,10 +7,12 @@ import numpy as np
 from offbeat.arrays import Floats, Floats32
 from offbeat.detectors.neighbors import curves
 from offbeat.detectors.neighbors.channels import Channels
-from offbeat.detectors.neighbors.descriptions import DESCRIPTIONS, FEWEST_WINDOWS, VALUE, Description
+from offbeat.detectors.neighbors.descriptions import DESCRIPTIONS, VALUE, Description
 from offbeat.detectors.neighbors.lookup import Lookup
 
 LENGTHS: tuple[int, ...] = (8, 16, 32, 64, 128, 256, 512)
+FEWEST_WINDOWS = 3
+"""Rows give references of a length if they hold it this many times."""
 AMPLE_WINDOWS = 32
 """A view weighs the root of its length, up to the length that the rows hold this many times."""
 ROW_WEIGHT = 8.0
@@ -45,11 +47,12 @@ class WindowView:
         self.length = self.fewest_rows = length
         self.weight = max(min(length, count / AMPLE_WINDOWS), 1) ** 0.5
         self._description, self._channels = description, channels
-        self._known, self._rank = description.source(length, normal, count)
+        trusted = description.prefers_normal and normal >= FEWEST_WINDOWS * length
+        self._known, self._rank = (normal, 1) if trusted else (count, description.rank)
 
     def learn(self, rows: Floats) -> Floats32:
         self._lookup = Lookup(rows, self._known, self._channels, self._description, self.length, self._rank)
-        means = curves.covering_means(self._lookup.held_out(rows), self.length)
+        means = curves.covering_means(self._lookup.distances(rows, held_out=True), self.length)
         self._usual, self._spread = means.mean(axis=1, keepdims=True), means.std(axis=1, keepdims=True)
         above = curves.against_surroundings(means, self._usual, self._spread, self.length)
         normal_cells = self._known // curves.stride(self.length)
@@ -57,26 +60,25 @@ class WindowView:
         return self._scale.excess(above)
 
     def judge(self, rows: Floats) -> Floats32:
-        means = curves.covering_means(self._lookup.distances(rows), self.length)
+        means = curves.covering_means(self._lookup.distances(rows, held_out=False), self.length)
         return self._scale.excess(curves.against_surroundings(means, self._usual, self._spread, self.length))
 
 
 class ValueView:
-    """Single values against the references' values, which is all that there is to say of a lone row."""
+    """Single values against the history's, so that a batch too short for any window can be scored."""
 
-    def __init__(self, channels: Channels, normal: int, count: int) -> None:
+    def __init__(self, channels: Channels) -> None:
         self.length, self.fewest_rows, self.weight = 1, 1, ROW_WEIGHT
         self._channels = channels
-        self._known, self._rank = VALUE.source(1, normal, count)
 
     def learn(self, rows: Floats) -> Floats32:
-        self._lookup = Lookup(rows, self._known, self._channels, VALUE, 1, self._rank)
-        roots = curves.covering_means(self._lookup.held_out(rows), 1)
-        self._scale = curves.Scale(roots, self._known, VALUE_SPREAD)
+        self._lookup = Lookup(rows, rows.shape[1], self._channels, VALUE, 1, VALUE.rank)
+        roots = curves.covering_means(self._lookup.distances(rows, held_out=True), 1)
+        self._scale = curves.Scale(roots, rows.shape[1], VALUE_SPREAD)
         return self._scale.excess(roots)
 
     def judge(self, rows: Floats) -> Floats32:
-        return self._scale.excess(curves.covering_means(self._lookup.distances(rows), 1))
+        return self._scale.excess(curves.covering_means(self._lookup.distances(rows, held_out=False), 1))
 
 
 class PointView:
@@ -102,4 +104,4 @@ def views_for(channels: Channels, normal: int, count: int) -> list[View]:
         for length in LENGTHS
         if FEWEST_WINDOWS * length <= count
     ]
-    return [*windows, ValueView(channels, normal, count), PointView()]
+    return [*windows, PointView()]
