@@ -38,7 +38,7 @@ class Findings:
     """One per data row of the input; NaN where the row was not checked."""
     notes: list[str]
     unchecked: dict[str, str]
-    """For each series that could not be checked, its id and why."""
+    """For each series that could not be checked, its id and why; for a channel, `name` or `id:name`."""
     checked: list[Checked]
 
 
@@ -78,11 +78,12 @@ def run(
     for done, series in enumerate(everything):
         report(done, len(everything), "Checking" if series.id is None else f"Checking {series.id}")
         try:
-            one, notes = _check(series, scorer, options)
+            one, notes, channels = _check(series, scorer, options)
         except InputError as error:
             unchecked[series.id or ""], notes = str(error), []
         else:
             checked.append(one)
+            unchecked |= {f"{series.id}:{k}" if series.id else k: why for k, why in channels.items()}
             measured = ~series.missing.all(axis=1)
             scores[series.input_rows] = np.where(measured, one.scores, np.nan)[series.row_of_input]
         for note in notes:
@@ -109,12 +110,13 @@ def _scorer(detector: str | Detector | None, parameters: Mapping[str, Any]) -> D
     return copy.deepcopy(detector)
 
 
-def _check(series: Series, scorer: Detector, options: Options) -> tuple[Checked, list[str]]:
+def _check(series: Series, scorer: Detector, options: Options) -> tuple[Checked, list[str], dict[str, str]]:
     require_rows(series)
     series, notes = as_rates(series)
     evidence = scorer.explain_scan(series.values, options.normal_rows(series))
     verdict = judge(series, evidence, options)
-    return Checked(series, evidence.scores, verdict.incidents, verdict.spans), notes + verdict.notes
+    checked = Checked(series, evidence.scores, verdict.incidents, verdict.spans)
+    return checked, notes + verdict.notes, verdict.unchecked
 
 
 def _attributed(note: str, ids: list[str | None], everyone: int) -> str:

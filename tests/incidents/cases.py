@@ -56,6 +56,7 @@ CASES |= {
     "nightly_spike": lambda rng: (table(base(rng) + 30 * (np.arange(ROWS) % DAY == 24)), []),
     "one_day": lambda rng: (table(base(rng, DAY)), []),
     "short": lambda rng: (table(rng.normal(size=60)), []),
+    "a_few_hundred_rows": lambda rng: (table(rng.normal(size=rng.integers(100, 600))), []),
     "many_channels": lambda rng: (table(np.column_stack([base(rng) for _ in range(8)])), []),
 }
 
@@ -101,6 +102,64 @@ def same_fault_thrice(rng):
     for start in starts:
         x[start : start + 20] -= 12
     return table(x), [(start, start + 19, "dip", "a") for start in starts]
+
+
+@case
+def same_fault_in_many_places(rng):
+    x, rows = base(rng), 20 + rng.integers(70, 150, 26).cumsum()
+    x[rows] += 40
+    return table(x), [(row, row, "spike", "a") for row in rows]
+
+
+@case
+def burst_in_a_spiky_channel(rng):
+    x, row = rng.lognormal(size=ROWS), somewhere(rng)
+    x[row : row + 8] += 60 * np.hanning(10)[1:-1]
+    return table(x), [(row, row + 7, "spike", "a")]
+
+
+@case
+def nightly_spike_late_once(rng):
+    x, row = base(rng) + 30 * (np.arange(ROWS) % DAY == 24), int(rng.integers(1, 13)) * DAY + 24
+    x[[row, row + rng.integers(1, 4)]] += [-30, 30]
+    return table(x), []
+
+
+@case
+def last_rows_high(rng):
+    x, rows = base(rng), int(rng.choice([1, 2, 3, 5, 8, 13, 21, 55, 144]))
+    x[-rows:] += 14
+    return table(x), [(ROWS - rows, ROWS - 1, "spike" if rows <= 30 else "level_shift", "a")]
+
+
+@case
+def last_rows_climb(rng):
+    x, rows = base(rng), int(rng.integers(8, 30))
+    x[-rows:] += np.linspace(0, 30, rows)
+    return table(x), [(ROWS - rows, ROWS - 1, "spike", "a", rows / 2 + 2)]
+
+
+@case
+def last_rows_noisy(rng):
+    x, rows = base(rng), int(rng.integers(40, 100))
+    x[-rows:] += 6 * rng.normal(size=rows)
+    return table(x), [(ROWS - rows, ROWS - 1, "noise", "a", 25)]
+
+
+@case
+def drop_with_an_overshoot(rng):
+    x, row = 40 + rng.normal(size=ROWS), somewhere(rng)
+    x[row : row + 170] -= 30
+    x[row + 170] += 25
+    return table(x), [(row, row + 170, "level_shift", "a")]
+
+
+@case
+def four_equal_gaps(rng):
+    x, starts = base(rng), somewhere(rng) + np.array([-700, -160, 230, 1111])
+    for start in starts:
+        x[start : start + 40] = np.nan
+    return table(x), [(start, start + 39, "gap", "a") for start in starts]
 
 
 @case

@@ -82,6 +82,32 @@ def test_a_long_fault_does_not_swallow_a_brief_one_in_another_channel():
     assert [incident.channels for incident in pipeline.run(table(x)).incidents] == [["a", "c"], ["b"]]
 
 
+def test_a_drop_is_worded_as_one_though_it_ends_in_a_larger_overshoot():
+    x = 40 + np.random.default_rng(0).normal(size=4000)
+    x[2000:2170] -= 20
+    x[2170] += 40
+    (incident,) = pipeline.run(table(x)).incidents
+    assert "ran low" in incident.reason
+    assert incident.expected == pytest.approx(40, abs=3)
+
+
+def test_a_spell_of_like_dips_is_one_incident():
+    x = np.random.default_rng(0).normal(size=50_000)
+    x[20_000:20_600:100] -= 30
+    x[40_000] -= 30
+    spell, lone = pipeline.run(table(x)).incidents
+    assert (spell.kind, spell.start_row, spell.end_row, lone.start_row) == ("dip", 20_000, 20_500, 40_000)
+    assert "one of 6 departures" in spell.reason
+
+
+def test_a_nightly_job_that_runs_hours_late_once_is_still_routine():
+    rng = np.random.default_rng(0)
+    x, rows = rng.normal(size=14 * DAY), np.arange(14) * DAY + rng.integers(22, 29, 14)
+    rows[5] += 30
+    x[rows] += 40
+    assert pipeline.run(table(x)).incidents == []
+
+
 def test_habitual_blanks_are_noted():
     x = base(np.random.default_rng(0))
     for start in range(100, 4000, 170):

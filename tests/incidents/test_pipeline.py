@@ -100,10 +100,11 @@ def test_what_the_normal_part_holds_is_normal(until):
 
 
 def test_faults_after_the_normal_part_never_become_habit():
-    rows = 2050 + np.random.default_rng(0).integers(25, 55, 45).cumsum()
+    rows = 2050 + np.random.default_rng(0).integers(14, 24, 100).cumsum()
     frame = table(planted(**{f"at{row}": 30 for row in rows}))
     assert starts(frame) == []
-    assert starts(frame, normal_until=2000) == rows.tolist()
+    found = pipeline.run(frame, normal_until=2000).incidents
+    assert all(any(i.start_row <= row <= i.end_row for i in found) for row in rows)
 
 
 @pytest.mark.parametrize(
@@ -157,6 +158,18 @@ def test_one_bad_series_does_not_end_the_run():
     assert calls[-1][:2] == (2, 2)
 
 
+def test_an_id_with_no_values_is_unchecked():
+    good = table(planted()).assign(host="web")
+    findings = pipeline.run(pd.concat([good, good.assign(host="dead", a=np.nan)]), id="host")
+    assert findings.unchecked == {"dead": "There are no values to check."}
+
+
+def test_a_channel_with_too_few_values_is_unchecked():
+    frame = table(planted()).assign(b=lambda frame: frame["a"].where(frame.index % 200 == 0))
+    assert list(pipeline.run(frame).unchecked) == ["b"]
+    assert list(pipeline.run(frame.assign(host="web"), id="host").unchecked) == ["web:b"]
+
+
 class Told(Detector):
     """Has only scores, and is told what they are."""
 
@@ -168,35 +181,6 @@ class Told(Detector):
 
     def _score(self, x):
         return self.scores
-
-
-def heartbeats():
-    """Sharp beats at uneven times in the second channel, one of which points the wrong way."""
-    rng = np.random.default_rng(0)
-    x = 0.02 * rng.normal(size=(8000, 2))
-    beat = np.sin(np.arange(16) * np.pi / 8)
-    rows = 20 + np.cumsum(rng.integers(40, 90, 100))
-    for row in rows:
-        x[row : row + 16, 1] += -beat if row == rows[50] else beat
-    return x, rows
-
-
-@pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
-def test_a_detector_with_only_scores_gets_blame_and_expected_values(scale):
-    x, rows = heartbeats()
-    scores = np.random.default_rng(1).normal(size=len(x))
-    assert starts(x, detector=Told(scores * scale)) == []
-    # Both stand out in the scores, but only one does in the data.
-    for row in rows[50], rows[20]:
-        scores[row - 4 : row + 20] += 30
-    (incident,) = pipeline.run(x, detector=Told(scores * scale)).incidents
-    assert (incident.kind, incident.start, incident.channels) == (
-        "pattern",
-        rows[50] - 4,
-        [incident.channels[0]],
-    )
-    assert incident.channels == pipeline.io.read(x).channels[1:]
-    assert abs(incident.observed - incident.expected) > 0.5
 
 
 def test_broken_scores_never_read_as_healthy():

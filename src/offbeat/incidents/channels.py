@@ -24,6 +24,8 @@ TREND_PARTS = 20
 """The slope is the rise over one such part of the series."""
 LEAST_TREND = 0.6
 """That rise must change by this many typical row-to-row changes."""
+LATE_ROWS = 3
+"""A part of the cycle may come this many rows early or late."""
 RELATED = 0.5
 """A channel has a relation when the others explain this share of its variance."""
 RIDGE = 1e-3
@@ -48,7 +50,8 @@ class Channel:
             fits.sort(key=lambda fit: (centred - fit.values)[known].var())
         usual, self.swing, self.rhythm = fits[0]
         self.level = bridged(np.where(unknown, np.nan, centred - usual))
-        self.quantum = quantum_of(sample)
+        self.change = _typical(np.abs(np.diff(self.level)))
+        self.quantum = _quantum(sample)
         usual_range = sample[-1 - len(sample) // 20] - sample[len(sample) // 20]
         # The last term is rounding error.
         self.least = LEAST_OF_RANGE * usual_range + max(1e-12 * np.abs(sample).max(), 1e-300)
@@ -58,15 +61,31 @@ class Channel:
         level = self.level.copy()
         mended = np.zeros(len(level), dtype=bool)
         for found in self._level_departures(level, burden):
-            yield self._flag("step" if found.lasting else "level", found)
+            if not self._is_mistimed(found):
+                yield self._flag("step" if found.lasting else "level", found)
             mended[found.start : found.stop] = not found.lasting
         yield from self._trend_flags(level, burden)
         yield from self._spread_flags(level, mended, burden)
 
     def relation_flags(self, unexplained: Floats, burden: Burden) -> Iterator[Flag]:
         """Departures of the part of the level that the other channels do not explain."""
-        for found in self._level_departures(unexplained, burden):
+        for found in self._level_departures(unexplained, replace(burden, within_channel=False)):
             yield self._flag("relation", found)
+
+    def is_usual(self, value: float, row: int) -> bool:
+        """Whether the value, at that row, is within the channel's usual range about its drift and rhythm."""
+        low, high = np.quantile(self.level[:: len(self.level) // 8192 | 1], [0.01, 0.99])
+        return bool(low <= value - self.values[row] + self.level[row] <= high)
+
+    def _is_mistimed(self, found: Departure) -> bool:
+        """Whether the cycle has the same bump a few rows away, as when a nightly job starts late."""
+        size = abs(found.residual.sum())
+        if found.lasting or len(found.residual) > 2 * LATE_ROWS or not self.rhythm:
+            return False
+        near = slice(max(found.start - LATE_ROWS, 0), found.stop + LATE_ROWS)
+        level = self.level[near]
+        moved = abs((level - np.median(level)).sum()) < size / 2
+        return bool(moved and np.ptp(self.values[near] - level) > np.abs(found.residual).max() / 2)
 
     def _spread_flags(self, level: Floats, mended: Bools, burden: Burden) -> Iterator[Flag]:
         changes = np.abs(np.diff(level, prepend=level[1]))
@@ -95,7 +114,7 @@ class Channel:
             return
         rise = level[lag:] - level[:-lag]
         rise = np.concatenate([rise[:lag][::-1], rise])
-        least = max(LEAST_TREND * _typical(np.abs(np.diff(level))), self.least)
+        least = max(LEAST_TREND * self.change, self.least)
         for found in departures(rise, burden, least=least, quantum=self.quantum, shortest=lag // 8 * 2):
             if found.lasting:
                 # The rise over `lag` rows shows half of a new slope half a lag after it began.
@@ -110,9 +129,8 @@ class Channel:
         worst = int(np.abs(found.residual).argmax())
         seen, off = float(self.values[found.start + worst]), float(found.residual[worst])
         sign = 1 if off > 0 else -1
-        return Flag(
-            cause, self.index, found.start, found.stop, found.severity, sign, seen, seen - off, self.rhythm
-        )
+        told = seen, seen - off, self.rhythm, found.start + worst
+        return Flag(cause, self.index, found.start, found.stop, found.severity, sign, *told)
 
 
 def unexplained(channels: list[Channel]) -> Iterator[tuple[Channel, Floats]]:
@@ -143,7 +161,7 @@ def _typical(sizes: Floats) -> float:
     return float(sample[: len(sample) - len(sample) // 100].mean()) if len(sample) else 0.0
 
 
-def quantum_of(ordered: Floats) -> float:
+def _quantum(ordered: Floats) -> float:
     """The step between the values that a count or a rounded reading can take; 0 for a continuous one."""
     repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
     step = float(np.diff(np.unique(ordered)).min()) if len(repeated) > 1 else np.inf

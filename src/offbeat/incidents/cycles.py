@@ -79,7 +79,9 @@ def rhythm(values: Floats, known: Ints | slice, clock: Clock) -> Rhythm:
     season = _across_cycles(grid - _moving_mean(tame, period), period)
     if len(seen) < 0.99 * size:
         season = _across_cycles(grid - _moving_mean(_tamed(grid - season), period), period)
-    words = clock.calendar.get(period, "at this point of its cycle")
+    day = min(clock.calendar, default=0)
+    whole_days = day > 1 and period % day == 0
+    words = clock.calendar.get(period, clock.calendar[day] if whole_days else "at this point of its cycle")
     low, high = np.quantile(season[: 65536 + period], [0.05, 0.95])
     return Rhythm(line + season[clock.slots], float(high - low), words)
 

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats, Ints, runs
+from offbeat.arrays import Bools, Floats, runs
 from offbeat.incidents import tail
 
 SIDE = 5
@@ -29,6 +29,13 @@ LONGEST_RETURN = 0.2
 """A level that comes back within this share of the series is one fault. Any other is the new normal."""
 ONSET_ROWS = 12
 """A lasting step is reported as its first rows: this many, or as many as it took to see it."""
+BACKED = 0.75
+"""A stretch that the detector finds less surprising than this must pass its limit by as much more ..."""
+UNBACKED = 3.0
+"""... up to this many times, since one huge fault lowers the scores of all others ..."""
+UNBACKED_LONG = 1.1
+SEEN_ROWS = 64
+"""... or only UNBACKED_LONG times if it is longer than this: windows miss slow and calendar faults."""
 UNFINISHED = 0.05
 """A departure that reaches an end of the data is reported whole if it is under this share of the series."""
 
@@ -37,19 +44,23 @@ UNFINISHED = 0.05
 class Burden:
     """How much proof a stretch needs."""
 
-    proposed: Ints
-    """How many rows before each row, and before the end, the detector proposed."""
-    unproposed: float
-    """How many times its limit a stretch must reach if the detector proposed none of its rows."""
+    surprise: Floats
+    """The detector's view of each row: 0 for an ordinary one, 1 at its limit."""
     strictness: float
     normal: int
     """How many leading rows are known to be normal."""
     trials: float
     """How many channels get the same chance of a false alarm."""
+    within_channel: bool = True
+    """False for a relation, which a detector of each channel's own windows barely sees."""
 
-    def factor(self, start: int, stop: int) -> float:
-        backed = self.proposed[min(stop, len(self.proposed) - 1)] > self.proposed[start]
-        return 1.0 if backed else self.unproposed
+    def factor(self, start: int, stop: int, lasting: bool = False) -> float:
+        """How many times its limit a stretch must reach, given what the detector makes of it."""
+        most = (
+            UNBACKED if self.within_channel and not lasting and stop - start <= SEEN_ROWS else UNBACKED_LONG
+        )
+        seen = max(float(self.surprise[start:stop].max(initial=0)), 1e-9)
+        return min(max(BACKED * min(self.strictness, 1) / seen, 1), most)
 
 
 @dataclass(eq=False)
@@ -89,7 +100,9 @@ def departures(
         earlier = len(found)
         both, one = _contrasts(means, overlap)
         known = (burden.normal - length) // stride - SIDE * overlap
-        limit_of = partial(tail.limit_given_normal, grain=grain, trials=burden.trials, shortest=2 * overlap)
+        limit_of = partial(
+            tail.limit_given_normal, grain=grain, trials=burden.trials, shortest=2 * overlap, plain=True
+        )
         step_limit = burden.strictness * max(limit_of(one, known), floor)
         limits[length] = step_limit
         if len(signal) >= MANY_STRETCHES * length:
@@ -164,7 +177,7 @@ def _follow(
         return None
     inside = (signal[start:stop] - base) / height
     anchor = _middle_of_best_run(inside - 0.5) + start
-    first, last = _bounds(signal, anchor, base, height, length)
+    first, last = bounds(signal, anchor, base, height, length)
     lasting = False
     if both_sides:
         first, last = max(first, start - SIDE * length), min(last, stop + SIDE * length)
@@ -172,14 +185,14 @@ def _follow(
         # The step may as well be the end of a fault whose start was too gentle to be seen.
         edge = max(first, start - SIDE * length) if before is not None else min(last, stop + SIDE * length)
         old, new = (base, level) if before is not None else (level, base)
-        readings = [_bounds(signal, max(edge - 1, 0), new, old - new, length)]
-        readings += [_bounds(signal, min(edge, len(signal) - 1), old, new - old, length)]
+        readings = [bounds(signal, max(edge - 1, 0), new, old - new, length)]
+        readings += [bounds(signal, min(edge, len(signal) - 1), old, new - old, length)]
         returning = [(b - a, a, b) for a, b in readings if _returns(a, b, len(signal))]
         lasting = not returning
         first, last = (
             min(returning)[1:] if returning else (edge, min(edge + max(length, ONSET_ROWS), len(signal)))
         )
-    severity = abs(height) / limit / burden.factor(min(first, start), max(last, stop))
+    severity = abs(height) / limit / burden.factor(min(first, start), max(last, stop), lasting)
     if severity <= 1 or (first == 0 and last == len(signal)) or first >= last:
         return None
     return Departure(first, _mend(signal, first, last, length, lasting), lasting, abs(height), severity)
@@ -196,7 +209,7 @@ def _returns(first: int, last: int, rows: int) -> bool:
     return last - first <= (UNFINISHED if unfinished else LONGEST_RETURN) * rows
 
 
-def _bounds(signal: Floats, anchor: int, base: float, height: float, length: int) -> tuple[int, int]:
+def bounds(signal: Floats, anchor: int, base: float, height: float, length: int) -> tuple[int, int]:
     """The rows around `anchor` that are, on the whole, nearer to `base + height` than to `base`."""
     back = _extent(signal[:anchor][::-1], base, height, length)
     return anchor - back, anchor + 1 + _extent(signal[anchor + 1 :], base, height, length)

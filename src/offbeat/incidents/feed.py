@@ -13,10 +13,12 @@ SHORTEST_GAP = 10
 """Up to this many missing rows in a row are only bridged and noted."""
 SHORTEST_STUCK = 12
 """A value may repeat for this many rows in any channel."""
-HABIT = 4
+HABIT = 12
 """What a feed does this many times is its habit ..."""
 BEYOND_HABIT = 2.5
 """... and a fault lasts this many times as long."""
+VISITS = 4
+"""A switch has typically been in each of its states this many times."""
 MOST_STATES = 8
 """A channel with no more values than this, each held for a while, is a switch."""
 SHORTEST_STATE = 3
@@ -54,15 +56,15 @@ def new_states(channel: int, values: Floats, missing: Bools, strictness: float) 
     rows = np.flatnonzero(~missing)
     values = values[rows]
     changed = values[1:] != values[:-1]
-    if not 2 * HABIT <= changed.sum() <= len(values) // SHORTEST_STATE:
+    if not 2 * VISITS <= changed.sum() <= len(values) // SHORTEST_STATE:
         return
     edges = np.concatenate([[0], np.flatnonzero(changed) + 1, [len(values)]])
     states, first, visits = np.unique(values[edges[:-1]], return_index=True, return_counts=True)
     held = np.diff(edges)
-    if len(states) > MOST_STATES or np.quantile(held, 0.25) < SHORTEST_STATE or np.median(visits) < HABIT:
+    if len(states) > MOST_STATES or np.quantile(held, 0.25) < SHORTEST_STATE or np.median(visits) < VISITS:
         return
     # The more often the switch has moved without showing this state, the more surprising it is.
-    severity = float(np.log(len(held)) / np.log(2 * HABIT) / strictness)
+    severity = float(np.log(len(held)) / np.log(2 * VISITS) / strictness)
     for visit in first[visits == 1].tolist():
         if visit > 0 and severity >= 1:
             start, stop = int(rows[edges[visit]]), int(rows[edges[visit + 1] - 1]) + 1

@@ -23,6 +23,9 @@ class Flag:
     rhythm: str = ""
     """Words for the cycle that `expected` follows, such as "at this time of day"."""
 
+    row: int = 0
+    """Where `observed` is, for a departure of the level."""
+
     @property
     def rows(self) -> int:
         return self.stop - self.start

@@ -1,5 +1,7 @@
 """From flags to one group for each problem."""
 
+from itertools import chain
+
 import numpy as np
 
 from offbeat.incidents.flag import Flag
@@ -12,6 +14,10 @@ NEAR_SHARE = 2.0
 """... and so are flags apart by less than this many times the length of the shorter."""
 FAIR_PART = 0.2
 """A stretch deep inside another channel's is a problem of its own if it is under this share of it."""
+REPEATS = 4
+"""This many like problems in one channel are one spell ..."""
+SPELL_PARTS = 256
+"""... if each follows the last within one such part of the series."""
 SAME_OUTAGE = 0.8
 """Blank or stuck channels are one problem when they share this much of their span."""
 LIKE = 2.0
@@ -22,7 +28,7 @@ SAME_TIME = 1 / 24
 """They come at the same time of the day or week when their starts are within this many days of it."""
 
 
-def join(flags: list[Flag]) -> list[list[Flag]]:
+def join(flags: list[Flag], rows: int) -> list[list[Flag]]:
     """Group the flags, each group with its most severe first, and the groups in time order."""
     flags = sorted(flags, key=lambda flag: flag.start)
     groups = [[flag] for flag in flags if flag.cause == "pause"]
@@ -30,14 +36,19 @@ def join(flags: list[Flag]) -> list[list[Flag]]:
     groups += _same_span([flag for flag in flags if flag.cause == "blank"])
     groups += _same_span([flag for flag in flags if flag.cause == "stuck"])
     departures = [flag for flag in flags if flag.cause not in OUTAGES]
-    for group in _touching(departures):
-        groups += _by_problem(_direct(group))
+    problems = [problem for group in _touching(departures) for problem in _by_problem(_direct(group))]
+    groups += _with_repeats_joined(problems, rows // SPELL_PARTS)
     return sorted((sorted(group, key=lambda flag: -flag.severity) for group in groups), key=span)
 
 
 def span(group: list[Flag]) -> tuple[int, int]:
     """The group's start and exclusive stop."""
     return min(flag.start for flag in group), max(flag.stop for flag in group)
+
+
+def separate_times(flags: list[Flag]) -> int:
+    """How many stretches the flags make that do not touch."""
+    return len(_touching(sorted(flags, key=lambda flag: flag.start)))
 
 
 def routine(flags: list[Flag], series: Series) -> set[Flag]:
@@ -57,13 +68,17 @@ def routine(flags: list[Flag], series: Series) -> set[Flag]:
         lengths = days[[flag.stop - 1 for flag in kind]] - starts
         sizes = np.log([lengths + SAME_TIME, [flag.size or flag.severity for flag in kind]])
         for k, flag in enumerate(kind):
-            apart = starts[(np.abs(sizes - sizes[:, [k]]) < np.log(LIKE)).all(axis=0)] - starts[k]
+            alike = np.flatnonzero((np.abs(sizes - sizes[:, [k]]) < np.log(LIKE)).all(axis=0))
+            apart = starts[alike] - starts[k]
             for cycle in 1, 7:
                 turns = np.rint(apart / cycle)
-                times = len(set(turns[np.abs(apart - turns * cycle) <= SAME_TIME + lengths[k] / 8]))
+                in_step = np.abs(apart - turns * cycle) <= SAME_TIME + lengths[k] / 8
+                times = len(set(turns[in_step]))
                 # Two long stretches in step are hardly chance; short ones must come four times.
                 if times >= max(2 if lengths[k] >= cycle / 24 else 4, MOSTLY * (days[-1] // cycle)):
-                    found.add(flag)
+                    # The only one of its day or week is the same job, run early or late.
+                    _, first, count = np.unique(turns, return_index=True, return_counts=True)
+                    found.update([flag], (kind[j] for j in alike[first[count == 1]]))
     return found
 
 
@@ -78,6 +93,24 @@ def _touching(flags: list[Flag]) -> list[list[Flag]]:
             groups.append([flag])
             start, stop = flag.start, flag.stop
     return groups
+
+
+def _with_repeats_joined(problems: list[list[Flag]], reach: int) -> list[list[Flag]]:
+    """A channel that keeps spiking or dipping for a spell has one problem."""
+    spells: list[list[list[Flag]]] = []
+    latest: dict[tuple[int, int], list[list[Flag]]] = {}
+    for problem in sorted(problems, key=span):
+        (start, stop), lead = span(problem), max(problem, key=lambda flag: flag.severity)
+        kind = lead.channel, lead.sign
+        if stop - start > reach or any(flag.channel != lead.channel for flag in problem):
+            spells.append([problem])
+        elif kind in latest and start - span(latest[kind][-1])[1] <= reach:
+            latest[kind].append(problem)
+        else:
+            latest[kind] = [problem]
+            spells.append(latest[kind])
+    joined = [list(chain(*spell)) for spell in spells if len(spell) >= REPEATS]
+    return joined + [problem for spell in spells if len(spell) < REPEATS for problem in spell]
 
 
 def _by_problem(flags: list[Flag]) -> list[list[Flag]]:

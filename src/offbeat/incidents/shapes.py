@@ -1,83 +1,131 @@
-"""What the detector's scores add: which rows deserve a look, and odd shapes that no simple signal shows."""
+"""What the detector adds: stretches that only it finds, the channel to blame, and what was expected."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from dataclasses import replace
 
 import numpy as np
 
 from offbeat.arrays import Bools, Floats, runs
 from offbeat.evidence import Evidence
-from offbeat.incidents import tail
-from offbeat.incidents.channels import quantum_of
-from offbeat.incidents.departures import QUANTA
-from offbeat.incidents.flag import Flag
+from offbeat.incidents.channels import Channel
+from offbeat.incidents.departures import QUANTA, bounds
+from offbeat.incidents.flag import Cause, Flag
+from offbeat.incidents.joining import OUTAGES, span
 from offbeat.windows import around, distance_profile
 
-PROPOSED = 0.03
-"""The detector proposes this share of the rows, its highest scoring. Proposals are judged, not reported."""
-SCORE_TAIL = 0.05
-"""The heaviest tail believed of scores. It can be light, since a second test follows."""
-UNLIKE = 2.0
-"""A stretch must differ from its most similar one this many times as much as ordinary ones do ..."""
-RIVALS = 16
-"""... where those are the highest scoring stretch in each of this many parts of the series ..."""
-RIVAL_RANK = 0.8
-"""... and this share of them differ less."""
-WILD_ROWS = 3
-"""The rows that differ most are left out: lone outliers are judged by the level, against their own tail."""
-NEGLIGIBLE = 0.1
-"""A difference under this share of the channel's standard deviation is no other shape."""
 SHORTEST_SHAPE = 16
 """A shorter stretch is compared along with its surroundings."""
 SEARCH_ROWS = 2**14
 """The most similar stretch is sought among this many rows nearby, or eight times its length."""
-BLAMED = 3
-"""How many of the channels with the highest scores are compared."""
-
-
-def proposals(scores: Floats) -> Bools:
-    """The rows that the detector finds most unusual."""
-    return (scores >= np.quantile(scores, 1 - PROPOSED)) & (scores > scores.min())
+HILL = 0.7
+"""Rows in a run that are all this surprising have one cause ..."""
+CORE = 0.6
+"""... which lies where they reach this share of their peak."""
+NOISE = 2.5
+"""A stretch must differ from the expected one by this many typical row-to-row changes."""
+LONE = 0.4
+"""Its third largest difference must be this share of the largest: lone outliers are judged by the level."""
+COMPACT = 0.7
+"""A bump that holds this share of the squared difference is a spike or a dip, not a shape."""
+BLAMED = 2.5
+"""The detector blames a channel whose score reaches this many times its median."""
 
 
 def odd_shapes(
-    values: Floats, evidence: Evidence, explained: Bools, strictness: float, normal: int
+    channels: list[Channel], evidence: Evidence, surprise: Floats, explained: Bools
 ) -> Iterator[Flag]:
-    """Stretches, not yet `explained`, that stand out both in the scores and from the most similar stretch."""
-    ordinary = evidence.scores if evidence.held_out is None else evidence.held_out
-    centre = float(np.median(ordinary))
-    sizes = evidence.scores - centre
-    if evidence.held_out is None:
-        reached = tail.limit_given_normal(sizes, normal, shortest=SHORTEST_SHAPE, heaviest=SCORE_TAIL)
-    else:
-        reached = tail.limit(
-            ordinary - centre, trials=len(sizes) / len(ordinary), shortest=SHORTEST_SHAPE, heaviest=SCORE_TAIL
-        )
-    limit = strictness * reached
-    if not 0 < limit < sizes.max():
+    """Stretches, not yet `explained`, whose scores pass the limit."""
+    if not channels or surprise.max() <= 1:
         return
-    edges = np.arange(RIVALS + 1) * len(sizes) // RIVALS
-    rivals = [int(first + sizes[first:last].argmax()) for first, last in pairwise(edges)]
-    for first, last in zip(*runs(sizes > limit / 2), strict=True):
-        peak = float(sizes[first:last].max())
-        if peak <= limit or last <= normal or explained[first:last].any():
+    for first, last in zip(*runs(surprise > HILL), strict=True):
+        peak = float(surprise[first:last].max())
+        if peak <= 1 or explained[first:last].any():
             continue
-        core = first + np.flatnonzero(sizes[first:last] >= peak / 2)
-        start, stop = int(core[0]), int(core[-1]) + 1
-        margin = max(SHORTEST_SHAPE - (stop - start), 0) // 2
-        wide = max(start - margin, 0), min(stop + margin, len(values))
-        for channel in _suspects(values, evidence, start, stop):
-            column = np.ascontiguousarray(values[:, channel])
-            unlike = _unlikeness(column, *wide, rivals) / (strictness * UNLIKE)
-            if unlike > 1:
-                similar = (
-                    evidence.expected(*wide)[:, channel] if evidence.expected else most_similar(column, *wide)
-                )
-                expected = similar[start - wide[0] : stop - wide[0]]
-                worst = int(np.abs(column[start:stop] - expected).argmax())
-                seen, usual = float(column[start + worst]), float(expected[worst])
-                sign = 1 if seen > usual else -1
-                yield Flag("shape", channel, start, stop, min(peak / limit, unlike), sign, seen, usual)
+        core = first + np.flatnonzero(surprise[first:last] >= CORE * peak)
+        rows = _widened(int(core[0]), int(core[-1]) + 1, len(surprise))
+        channel = _suspect(channels, evidence, rows)
+        off = _off_expected(channel, evidence, rows)
+        if _matters(off, channel) and not channel.unknown[rows].any():
+            yield _flag(channel, rows.start, off, peak)
+
+
+def with_culprit_first(group: list[Flag], channels: list[Channel], evidence: Evidence) -> list[Flag]:
+    """Lead with the channel that the detector clearly blames, even if it passed no limit of its own."""
+    if evidence.channel_scores is None or len(channels) < 2 or group[0].cause in (*OUTAGES, "state"):
+        return group
+    rows = slice(*span(group))
+    channel = _suspect(channels, evidence, rows)
+    own = evidence.channel_scores[:, channel.index]
+    # A relation can break while every channel's own scores are ordinary, and one is highest by chance.
+    needed = BLAMED * (2 if group[0].cause == "relation" else 1)
+    if own[rows].max() < needed * np.median(own[:: len(own) // 8192 | 1]) or channel.unknown[rows].any():
+        return group
+    if all(flag.channel != channel.index for flag in group):
+        off = _off_expected(channel, evidence, rows)
+        if np.abs(off).max() > channel.least + NOISE * channel.change:
+            group = [*group, _flag(channel, rows.start, off, 1)]
+    return sorted(group, key=lambda flag: flag.channel != channel.index)
+
+
+def with_usual_values(group: list[Flag], channels: list[Channel], evidence: Evidence) -> list[Flag]:
+    """Inside a longer fault, a stretch's surroundings are not usual, and the detector knows better."""
+    if evidence.expected is None or all(flag.cause != "level" for flag in group):
+        return group
+    channel = next(channel for channel in channels if channel.index == group[0].channel)
+    rows, off, told = slice(*span(group)), None, []
+    for flag in group:
+        if flag.cause == "level" and flag.channel == channel.index:
+            seen = float(channel.values[flag.row])
+            if not channel.is_usual(seen - flag.sign * flag.size, flag.row):
+                off = _off_expected(channel, evidence, rows) if off is None else off
+                by = float(off[flag.row - rows.start])
+                if by * flag.sign > 0 and channel.is_usual(seen - by, flag.row):
+                    told.append(replace(flag, expected=seen - by, rhythm=""))
+                    continue
+        told.append(flag)
+    return told
+
+
+def _widened(start: int, stop: int, rows: int) -> slice:
+    start = max(min(start, (start + stop - SHORTEST_SHAPE) // 2, rows - SHORTEST_SHAPE), 0)
+    return slice(start, max(stop, start + SHORTEST_SHAPE))
+
+
+def _off_expected(channel: Channel, evidence: Evidence, rows: slice) -> Floats:
+    if evidence.expected is None:
+        return channel.values[rows] - most_similar(channel.values, rows.start, rows.stop)
+    return channel.values[rows] - evidence.expected(rows.start, rows.stop)[:, channel.index]
+
+
+def _matters(off: Floats, channel: Channel) -> bool:
+    """Whether the difference from the expected stretch is more than noise, rounding or a lone outlier."""
+    sizes = np.sort(np.abs(off))
+    return bool(
+        sizes[-1] > channel.least + QUANTA * channel.quantum
+        and np.sqrt(np.mean(sizes**2)) > NOISE * channel.change
+        and sizes[-3] >= LONE * sizes[-1]
+    )
+
+
+def _flag(channel: Channel, start: int, off: Floats, severity: float) -> Flag:
+    """Scores are smeared over windows, so where one bump holds most of the difference, it is the flag."""
+    worst = int(np.abs(off).argmax())
+    seen, sign = float(channel.values[start + worst]), 1 if off[worst] > 0 else -1
+    first, last = bounds(off, worst, 0, off[worst] / 2, 1)
+    cause: Cause = "level"
+    if (off[first:last] ** 2).sum() < COMPACT * (off**2).sum():
+        cause, first, last = "shape", 0, len(off)
+    return Flag(
+        cause,
+        channel.index,
+        start + first,
+        start + last,
+        severity,
+        sign,
+        seen,
+        seen - float(off[worst]),
+        row=start + worst,
+    )
 
 
 def most_similar(values: Floats, start: int, stop: int) -> Floats:
@@ -90,28 +138,12 @@ def most_similar(values: Floats, start: int, stop: int) -> Floats:
     return values[best : best + length]
 
 
-def _unlikeness(values: Floats, start: int, stop: int, rivals: list[int]) -> float:
-    """A stretch's distance from its most similar one, level apart, as a multiple of what its rivals reach."""
-    length = stop - start
+def _suspect(channels: list[Channel], evidence: Evidence, rows: slice) -> Channel:
+    """The channel with the highest scores, or else the one furthest from what was expected."""
 
-    def distance(first: int) -> float:
-        off = values[first : first + length] - most_similar(values, first, first + length)
-        return float(np.linalg.norm(np.sort(np.abs(off - np.median(off)))[: length - WILD_ROWS]))
+    def blame(channel: Channel) -> float:
+        if evidence.channel_scores is not None:
+            return float(evidence.channel_scores[rows, channel.index].mean())
+        return float(np.linalg.norm(_off_expected(channel, evidence, rows)) / channel.values.std())
 
-    centred = [min(max(row - length // 2, 0), len(values) - length) for row in rivals]
-    others = sorted(distance(first) for first in centred if abs(first - start) >= length)
-    if len(others) < RIVALS // 2:
-        return 0.0
-    sample = np.sort(values[:: len(values) // 8192 | 1])
-    negligible = max(NEGLIGIBLE * float(sample.std()) * length**0.5, QUANTA * quantum_of(sample))
-    return distance(start) / max(others[int(RIVAL_RANK * len(others))], negligible, 1e-300)
-
-
-def _suspects(values: Floats, evidence: Evidence, start: int, stop: int) -> list[int]:
-    """The channels with the highest scores, or else those least like their most similar stretch."""
-    if evidence.channel_scores is not None:
-        blame = evidence.channel_scores[start:stop].max(axis=0)
-    else:
-        off = [column[start:stop] - most_similar(column, start, stop) for column in values.T]
-        blame = np.linalg.norm(off, axis=1) / np.maximum(values.std(axis=0), 1e-300)
-    return np.argsort(-blame, kind="stable")[:BLAMED].tolist()
+    return max(channels, key=blame)

@@ -17,6 +17,10 @@ FEWEST_SET_ASIDE = 2
 """One fault can straddle two segments."""
 MOST_SET_ASIDE = 0.15
 """Long faults may cover this share of the segments."""
+CLEAR = 2.0
+"""Peaks that are all this many times the next one are plain faults ..."""
+MOST_PLAIN = 0.33
+"""... if they are in no more than this share of the segments."""
 FALSE_ALARMS = 0.005
 """The chance that a clean series passes one limit, if the fitted tail is right."""
 LIGHT_TAIL = 0.11
@@ -30,18 +34,37 @@ MARGIN = 1.5
 
 
 def limit(
-    sizes: Floats, *, grain: float = 0.0, trials: float = 1.0, shortest: int = 2, heaviest: float = 1.0
+    sizes: Floats,
+    *,
+    grain: float = 0.0,
+    trials: float = 1.0,
+    shortest: int = 2,
+    heavy: bool = True,
+    plain: bool = False,
 ) -> float:
     """The size that `trials` clean series like this one are unlikely to reach; infinite if it is too short.
 
     An extreme-value curve goes through the median peak and a high one, and is followed out to the rarity
-    asked for. `grain` is a size too small to matter, `shortest` the fewest values in a segment, and
-    `heaviest` a tighter cap on the shape.
+    asked for. `grain` is a size too small to matter, and `shortest` the fewest values in a segment.
+    Unless `heavy`, the tail is taken to be light. If `plain`, peaks clear of the rest are no part of it.
     """
     count = min(SEGMENTS, len(sizes) // shortest)
     if count < FEWEST_SEGMENTS:
         return math.inf
     peaks = np.maximum.reduceat(sizes, np.arange(count) * len(sizes) // count)
+    if plain:
+        ordered = np.sort(peaks)[::-1][: int(MOST_PLAIN * count) + 1]
+        clear = np.flatnonzero(ordered[:-1] > CLEAR * (ordered[1:] + grain))
+        if len(clear) and clear[-1] + 1 >= SET_ASIDE * count:
+            least = ordered[clear[-1]]
+            # If the others' own tail reaches them, they are only its far end.
+            if (rest := _followed_out(peaks[peaks < least], grain, trials, heavy)) < least:
+                return rest
+    return _followed_out(peaks, grain, trials, heavy)
+
+
+def _followed_out(peaks: Floats, grain: float, trials: float, heavy: bool) -> float:
+    count = len(peaks)
     aside = max(FEWEST_SET_ASIDE, round(SET_ASIDE * count))
     middle = count // 2
     order = np.argsort(-peaks, kind="stable")
@@ -52,7 +75,7 @@ def limit(
     fitted = known - _rarity((middle + 1) / (count + 1))
     beyond = _rarity(FALSE_ALARMS / (count * trials)) - known
     growth = math.log((high + grain) / (usual + grain)) / fitted if usual + grain > 0 else math.inf
-    shape = min(max(TAIL_GAIN * (growth - LIGHT_TAIL), 1e-6), HEAVIEST_TAIL, heaviest)
+    shape = min(max(TAIL_GAIN * (growth - LIGHT_TAIL), 1e-6), HEAVIEST_TAIL if heavy else 1e-6)
     return max(
         high + (high - usual) * math.expm1(shape * beyond) / -math.expm1(-shape * fitted), MARGIN * high
     )

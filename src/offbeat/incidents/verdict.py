@@ -14,12 +14,11 @@ from offbeat.incidents.departures import Burden
 from offbeat.incidents.flag import Flag
 from offbeat.incidents.incident import Incident
 from offbeat.incidents.options import SIGNS, STRICTNESS, Options
+from offbeat.incidents.surprise import surprise
 from offbeat.series import Series
 
 FEWEST_ROWS = 30
 """Fewer values than this cannot show what is ordinary."""
-UNPROPOSED = 1.25
-"""A stretch that the detector did not propose must reach this many times its limit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +29,15 @@ class Verdict:
     spans: list[tuple[int, int]]
     """Each incident's start and exclusive stop, in rows of the series."""
     notes: list[str]
+    unchecked: dict[str, str]
+    """For each channel that could not be checked, its name and why."""
 
 
 def require_rows(series: Series) -> None:
     """Refuse a series that is too short to be judged."""
     rows = int((~series.missing).sum(axis=0).max())
+    if not rows:
+        raise InputError("There are no values to check.")
     if rows < FEWEST_ROWS:
         raise InputError(f"Too few rows to tell what is normal ({rows}); give at least {FEWEST_ROWS}.")
 
@@ -51,19 +54,28 @@ def judge(series: Series, evidence: Evidence, options: Options | None = None) ->
     strictness = STRICTNESS[options.sensitivity]
 
     flags, unknown = _feed_flags(series, strictness, normal)
-    flags += _value_flags(series, evidence, unknown, flags, strictness, normal)
+    channels = _channels(series, unknown)
+    flags += _value_flags(channels, evidence, unknown, flags, strictness, normal)
     routine = joining.routine(flags, series)
     flags = [flag for flag in flags if flag not in routine and flag.stop > normal]
 
     signs = SIGNS[options.direction]
     # Echoes are dropped before a direction is, or the echo of an unwanted dip would be reported as a rise.
-    wanted = [flag for group in joining.join(flags) for flag in group if flag.sign in signs]
-    groups = [group for group in joining.join(wanted) if _lasts(group, series, shortest)]
+    wanted = [flag for group in joining.join(flags, len(series)) for flag in group if flag.sign in signs]
+    groups = [group for group in joining.join(wanted, len(series)) if _lasts(group, series, shortest)]
+    blamed = (shapes.with_culprit_first(group, channels, evidence) for group in groups)
+    groups = [[flag for flag in group if flag.sign in signs] for group in blamed]
+    groups = [shapes.with_usual_values(group, channels, evidence) for group in groups]
     source = wording.source_rows(series)
     return Verdict(
         [wording.describe(group, series, source) for group in groups],
         [joining.span(group) for group in groups],
         _notes(series, flags, bool(routine)),
+        {
+            name: f"It has too few values to tell what is normal ({count}); give at least {FEWEST_ROWS}."
+            for name, count in zip(series.channels, (~series.missing).sum(axis=0).tolist(), strict=True)
+            if count < FEWEST_ROWS
+        },
     )
 
 
@@ -84,27 +96,35 @@ def _feed_flags(series: Series, strictness: float, normal: int) -> tuple[list[Fl
     return flags, unknown
 
 
-def _value_flags(
-    series: Series, evidence: Evidence, unknown: Bools, outages: list[Flag], strictness: float, normal: int
-) -> list[Flag]:
+def _channels(series: Series, unknown: Bools) -> list[Channel]:
+    """Those that move, and have enough values."""
     times = clocks(series)
-    channels = [
+    return [
         Channel(k, np.ascontiguousarray(series.values[:, k]), unknown[k], times)
         for k in range(len(series.channels))
         if (~unknown[k]).sum() >= FEWEST_ROWS and np.ptp(series.values[:, k]) > 0
     ]
-    proposed = np.concatenate([[0], np.cumsum(shapes.proposals(evidence.scores))])
-    burden = Burden(proposed, UNPROPOSED, strictness, normal, trials=len(channels))
+
+
+def _value_flags(
+    channels: list[Channel],
+    evidence: Evidence,
+    unknown: Bools,
+    outages: list[Flag],
+    strictness: float,
+    normal: int,
+) -> list[Flag]:
+    surprising = surprise(evidence, normal)
+    burden = Burden(surprising, strictness, normal, trials=len(channels))
     flags = [flag for channel in channels for flag in channel.flags(burden)]
     for channel, signal in unexplained(channels):
         flags += channel.relation_flags(signal, burden)
     flags = [flag for flag in flags if not _echoes_outage(flag, outages, unknown)]
 
-    explained = np.zeros(len(series), dtype=bool)
+    explained = np.zeros(len(surprising), dtype=bool)
     for flag in outages + flags:
         explained[max(flag.start - joining.NEAR_ROWS, 0) : flag.stop + joining.NEAR_ROWS] = True
-    odd = shapes.odd_shapes(series.values, evidence, explained, strictness, normal)
-    return flags + [flag for flag in odd if not unknown[flag.channel, flag.start : flag.stop].any()]
+    return flags + list(shapes.odd_shapes(channels, evidence, surprising / strictness, explained))
 
 
 def _echoes_outage(flag: Flag, outages: list[Flag], unknown: Bools) -> bool:
@@ -135,9 +155,6 @@ def _lasts(group: list[Flag], series: Series, shortest: int | np.timedelta64) ->
 
 def _notes(series: Series, flags: list[Flag], routine: bool) -> list[str]:
     notes = []
-    for name, count in zip(series.channels, (~series.missing).sum(axis=0).tolist(), strict=True):
-        if count < FEWEST_ROWS:
-            notes.append(f"{name} has too few values to check ({count}).")
     if series.time is not None and series.step is not None:
         covered = series.time[-1] - series.time[0] + series.step
         if series.step < DAY and covered < FEWEST_CYCLES * DAY:

@@ -8,7 +8,7 @@ import pandas as pd
 from offbeat.arrays import Ints
 from offbeat.incidents.flag import Cause, Flag
 from offbeat.incidents.incident import Incident, Kind
-from offbeat.incidents.joining import span
+from offbeat.incidents.joining import REPEATS, separate_times, span
 from offbeat.series import Series
 
 LONGEST_SPIKE = 30
@@ -35,15 +35,19 @@ def source_rows(series: Series) -> Ints:
 
 
 def describe(group: list[Flag], series: Series, source: Ints) -> Incident:
-    """The incident for a group whose most severe flag comes first."""
+    """The incident for a group whose first flag is of the channel most to blame."""
     start, stop = span(group)
     own = [flag for flag in group if flag.channel == group[0].channel]
     kind = _kind(own)
-    # The numbers are those of the largest departure, and a spread has none of its own to offer.
-    lead = max(own, key=lambda f: (f.cause != "spread", f.size))
+    lead = _lead(own, kind)
     names = list(dict.fromkeys(series.channels[flag.channel] for flag in group))
     rows = int(source[start]), int(source[stop - 1])
-    reason = _reason(kind, lead, series, _words_for(duration(group, series)))
+    lasted = _words_for(duration(group, series))
+    reason = _reason(kind, lead, series, lasted)
+    if lead.cause != "step" and any(flag.cause == "step" for flag in own):
+        reason = f"{_reason('spike', lead, series, '')}, and then settled at a new level"
+    elif lead.cause == "level" and (times := separate_times(own)) >= REPEATS:
+        reason += f", one of {times} departures in {lasted}" if kind in ("spike", "dip") else ""
     if lead.cause == "pause":
         names = list(series.channels)
     elif len(names) > 1:
@@ -52,7 +56,7 @@ def describe(group: list[Flag], series: Series, source: Ints) -> Incident:
     return Incident(
         series=series.id,
         kind=kind,
-        severity=round(float(group[0].severity), 2),
+        severity=round(float(max(flag.severity for flag in group)), 2),
         start=rows[0] if series.time is None else _iso(series.time[start], series),
         end=rows[1] if series.time is None else _iso(series.time[stop - 1], series),
         start_row=rows[0],
@@ -73,6 +77,14 @@ def duration(group: list[Flag], series: Series) -> int | np.timedelta64:
     return between - series.step if group[0].cause == "pause" else between + series.step
 
 
+def _lead(own: list[Flag], kind: Kind) -> Flag:
+    """The flag whose numbers are told: the largest departure, among those that go the incident's way."""
+    net = sum(flag.sign * flag.rows * flag.size for flag in own)
+    one_way = kind in ("spike", "dip", "level_shift")
+    # A spread has no level of its own to offer.
+    return max(own, key=lambda f: (f.cause != "spread", one_way and f.sign * net > 0, f.size))
+
+
 def _kind(own: list[Flag]) -> Kind:
     causes = {flag.cause for flag in own}
     levels = [flag for flag in own if flag.cause == "level"]
@@ -81,6 +93,9 @@ def _kind(own: list[Flag]) -> Kind:
     if not levels:
         return KINDS[own[0].cause]
     if sum(flag.rows for flag in own if flag.cause == "spread") > 4 * sum(flag.rows for flag in levels):
+        return "noise"
+    brief = [flag.sign for flag in levels if flag.rows <= 3]
+    if min(brief.count(1), brief.count(-1)) >= max(3, len(levels) / 5):
         return "noise"
     weight = sum(flag.rows * flag.severity for flag in levels)
     net = sum(flag.sign * flag.rows * flag.severity for flag in levels)
@@ -127,9 +142,12 @@ def _numbers(observed: float, expected: float) -> tuple[str, str]:
     size, apart = max(abs(observed), abs(expected)), abs(observed - expected)
     if not 1e-6 < size < 1e15:
         return f"{observed:.4g}", f"{expected:.4g}"
-    places = max(2 - math.floor(math.log10(size)), 1 - math.floor(math.log10(apart or size)), 0)
-    texts = [f"{value:z,.{places}f}" for value in (observed, expected)]
-    seen, usual = (text.rstrip("0").rstrip(".") if places else text for text in texts)
+    places = max(2 - math.floor(math.log10(size)), 1 - math.floor(math.log10(apart or size)))
+    if places <= 0:
+        # What was seen is exact; what was expected is not, but keeps three figures of its own.
+        coarsest = max(places, min(2 - math.floor(math.log10(abs(expected) or 1)), 0))
+        return f"{observed:z,.0f}", f"{round(expected, coarsest):z,.0f}"
+    seen, usual = (f"{value:z,.{places}f}".rstrip("0").rstrip(".") for value in (observed, expected))
     return seen, usual
 
 
