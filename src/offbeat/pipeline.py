@@ -103,7 +103,10 @@ def _scorer(detector: str | Detector | None, parameters: Mapping[str, Any]) -> D
     if detector is None or isinstance(detector, str):
         return registry.detector(registry.DEFAULT if detector is None else detector, **parameters)
     if not isinstance(detector, Detector):
-        raise InputError(f"Give a detector's name or an offbeat.Detector, not {type(detector).__name__}.")
+        raise InputError(
+            f"Give a detector's name or an offbeat.Detector, not {type(detector).__name__}; "
+            "wrap a PyOD or scikit-learn model in offbeat.detectors.adapter.SlidingWindow."
+        )
     if parameters:
         raise InputError("Parameters go with a detector's name; give a made detector its own when making it.")
     # Scanning fits, and the caller's detector may hold a history of its own.

@@ -23,7 +23,7 @@ def load_class(name: str) -> type:
         module = _import_file(source) if source.endswith(".py") else _import_module(source)
     except Exception as error:
         extra = source.partition(".")[0] in ("pyod", "sklearn")
-        advice = "check the name, and install offbeat[baselines]" if extra else "check the name and the code"
+        advice = "check the name, and install the baselines extra" if extra else "check the name and the code"
         raise InputError(f"Cannot import {source} ({type(error).__name__}: {error}); {advice}.") from error
     kind = getattr(module, class_name, None)
     if not isinstance(kind, type):

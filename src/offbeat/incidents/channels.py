@@ -52,9 +52,9 @@ class Channel:
         self.level = bridged(np.where(unknown, np.nan, centred - usual))
         self.change = _typical(np.abs(np.diff(self.level)))
         self.quantum = _quantum(sample)
-        usual_range = sample[-1 - len(sample) // 20] - sample[len(sample) // 20]
+        low, high = sample[len(sample) // 20], sample[-1 - len(sample) // 20]
         # The last term is rounding error.
-        self.least = LEAST_OF_RANGE * usual_range + max(1e-12 * np.abs(sample).max(), 1e-300)
+        self.least = LEAST_OF_RANGE * (high - low) + max(1e-12 * abs(low), 1e-12 * abs(high), 1e-300)
 
     def flags(self, burden: Burden) -> Iterator[Flag]:
         """Departures of the level, and then of the slope and the spread of what is left."""

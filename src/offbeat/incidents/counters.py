@@ -18,7 +18,7 @@ def as_rates(series: Series) -> tuple[Series, list[str]]:
     counters = [k for k in growing.tolist() if _is_counter(series.values[~series.missing[:, k], k])]
     if not counters:
         return series, []
-    values, notes = series.values.copy(), []
+    values, missing, notes = series.values.copy(), series.missing.copy(), []
     steps = 1 if series.time is None or series.step is None else np.diff(series.time) / series.step
     for k in counters:
         increase = np.diff(values[:, k]) / steps
@@ -26,8 +26,10 @@ def as_rates(series: Series) -> tuple[Series, list[str]]:
         # Subtracting large totals leaves rounding error, which would pass for noise.
         grain = 2.0 ** np.ceil(np.log2(1e-13 * values[:, k].max()))
         values[:, k] = np.rint(np.concatenate([rate[:1], rate]) / grain) * grain
+        if len(counters) < len(series.channels):  # a filled-in rate must not be held against the others
+            missing[:, k] |= np.concatenate([[True], increase < 0])
         notes.append(f"{series.channels[k]} is a counter, so it was judged by its increase per row.")
-    return replace(series, values=values), notes
+    return replace(series, values=values, missing=missing), notes
 
 
 def _is_counter(values: Floats) -> bool:

@@ -105,7 +105,7 @@ def _drift(values: Floats, slots: Ints) -> float:
     levels = np.median(values[: 8 * part].reshape(8, part), axis=1)
     apart = np.diff(slots[: 8 * part].reshape(8, part).mean(axis=1))
     slopes = np.sort(np.diff(levels) / np.maximum(apart, 1))
-    return float(slopes[3]) if slopes[1] * slopes[-2] > 0 else 0.0
+    return float(slopes[3]) if slopes[1] > 0 or slopes[-2] < 0 else 0.0
 
 
 def _tamed(grid: Floats) -> Floats:

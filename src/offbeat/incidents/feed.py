@@ -19,6 +19,8 @@ BEYOND_HABIT = 2.5
 """... and a fault lasts this many times as long."""
 VISITS = 4
 """A switch has typically been in each of its states this many times."""
+AT_REST = 10
+"""A channel is at rest if its one excursion takes less than one part in this many."""
 MOST_STATES = 8
 """A channel with no more values than this, each held for a while, is a switch."""
 SHORTEST_STATE = 3
@@ -52,10 +54,16 @@ def stuck(channel: int, values: Floats, missing: Bools, strictness: float, norma
 
 
 def new_states(channel: int, values: Floats, missing: Bools, strictness: float) -> Iterator[Flag]:
-    """A state that a switch takes only once, where it has come back to each of its others."""
+    """A state that a switch takes only once, where it has come back to each of its others or is at rest."""
     rows = np.flatnonzero(~missing)
     values = values[rows]
     changed = values[1:] != values[:-1]
+    if changed.sum() == 2 and values[0] == values[-1]:
+        left, back = np.flatnonzero(changed) + 1
+        severity = float(np.log(len(values) / (back - left)) / np.log(AT_REST) / strictness)
+        if back - left >= SHORTEST_STATE and severity >= 1:
+            start, stop = int(rows[left]), int(rows[back - 1]) + 1
+            yield Flag("state", channel, start, stop, severity, 0, float(values[left]), float(values[0]))
     if not 2 * VISITS <= changed.sum() <= len(values) // SHORTEST_STATE:
         return
     edges = np.concatenate([[0], np.flatnonzero(changed) + 1, [len(values)]])

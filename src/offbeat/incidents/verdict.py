@@ -38,6 +38,11 @@ def require_rows(series: Series) -> None:
     rows = int((~series.missing).sum(axis=0).max())
     if not rows:
         raise InputError("There are no values to check.")
+    if len(series) < FEWEST_ROWS <= len(series.input_rows):
+        raise InputError(
+            f"The {len(series.input_rows):,} rows have only {len(series)} different times; name a finer time "
+            "column with --time, or the column that tells the series apart with --id."
+        )
     if rows < FEWEST_ROWS:
         raise InputError(f"Too few rows to tell what is normal ({rows}); give at least {FEWEST_ROWS}.")
 

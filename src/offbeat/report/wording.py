@@ -120,10 +120,16 @@ def verdict(findings: Findings) -> str:
     if not findings.unchecked:
         rows = rows_not_checked(findings)
         return f"{found} in what was checked; {counted(rows, 'row')} had no readable time" if rows else found
-    total = len(findings.checked) + len(findings.unchecked)
-    return (
-        f"{found} in what was checked; {len(findings.unchecked):,} of {total:,} series could not be checked"
-    )
+    names = {
+        f"{one.series.id}:{channel}" if one.series.id else channel
+        for one in findings.checked
+        for channel in one.series.channels
+    }
+    channels = len(names & findings.unchecked.keys())
+    series = len(findings.unchecked) - channels
+    parts = [f"{series:,} of {series + len(findings.checked):,} series"] if series else []
+    parts += [counted(channels, "channel")] if channels else []
+    return f"{found} in what was checked; {' and '.join(parts)} could not be checked"
 
 
 def extent(findings: Findings) -> str:
