@@ -24,6 +24,7 @@ class Neighbors(Detector):
 
     It misses a fault that fills much of the series unless normal rows are given, and knows no calendar.
 
+    >>> import numpy as np
     >>> x = np.sin(np.arange(3000) / 8)
     >>> x[2000:2040] = np.sin(np.arange(40) / 3)
     >>> bool(1990 < Neighbors().scan(x).argmax() < 2050)

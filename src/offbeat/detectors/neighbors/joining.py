@@ -15,6 +15,8 @@ WORST = 0.25
 """The extra weight of each row's worst channel, so that one fault among fifty is not averaged away."""
 SWITCH, WORST_SWITCH = 0.02, 0.5
 """A switch's weight in the mean, and how far it counts as the worst channel."""
+THREADED_VALUES = 2000
+"""With fewer, threads cost more than they save."""
 
 
 def join(
@@ -24,7 +26,8 @@ def join(
     width, several = len(varied), varied.sum() > 1
     alone, together = np.zeros((width, count), np.float32), np.zeros((1, count), np.float32)
     weight, weight_together = 0.0, 0.0
-    for view, curves in zip(views, thread_map(curves_of, views), strict=True):
+    run = thread_map if width * count >= THREADED_VALUES else map
+    for view, curves in zip(views, run(curves_of, views), strict=True):
         curves[:width] *= np.float32(view.weight)
         add_to_rows(curves[:width], stride(view.length), alone)
         weight += view.weight
