@@ -1,5 +1,7 @@
 """Array types and the small operations that several parts share."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -9,7 +11,6 @@ Floats = NDArray[np.float64]
 Floats32 = NDArray[np.float32]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
-
 MAD_TO_SIGMA = 1.4826
 
 
@@ -26,6 +27,18 @@ def finite_matrix(data: ArrayLike) -> Floats:
     if not np.isfinite(matrix).all():
         raise InputError("The values hold NaN or infinity; offbeat.read and offbeat.detect bridge them.")
     return matrix
+
+
+def running_total(values: Floats) -> Floats:
+    """Sums from 0, so that `total[stop] - total[start]` is the sum of `values[start:stop]`."""
+    total = np.zeros(len(values) + 1)
+    np.cumsum(values, out=total[1:])
+    return total
+
+
+def thinned(values: Floats | Floats32, about: int = 8192) -> NDArray[Any]:
+    """An even sample of about so many values. Its step is odd, so that it does not follow an even period."""
+    return values[:: len(values) // about | 1]
 
 
 def runs(mask: Bools) -> tuple[Ints, Ints]:

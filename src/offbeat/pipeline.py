@@ -83,7 +83,7 @@ def run(
             unchecked[series.id or ""], notes = str(error), []
         else:
             checked.append(one)
-            unchecked |= {f"{series.id}:{k}" if series.id else k: why for k, why in channels.items()}
+            unchecked |= {channel_key(series, k): why for k, why in channels.items()}
             measured = ~series.missing.all(axis=1)
             scores[series.input_rows] = np.where(measured, one.scores, np.nan)[series.row_of_input]
         for note in notes:
@@ -97,6 +97,11 @@ def run(
     notes = list(dict.fromkeys(note for series in everything for note in series.notes))
     notes += [_attributed(note, ids, len(everything)) for note, ids in noted.items()]
     return Findings(incidents, scores, notes, unchecked, checked)
+
+
+def channel_key(series: Series, channel: str) -> str:
+    """How `Findings.unchecked` names a channel."""
+    return f"{series.id}:{channel}" if series.id else channel
 
 
 def _scorer(detector: str | Detector | None, parameters: Mapping[str, Any]) -> Detector:

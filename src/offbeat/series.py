@@ -39,3 +39,12 @@ class Series:
 
     def __len__(self) -> int:
         return len(self.values)
+
+
+def on_wall_clock(time: NDArray[np.datetime64], zone: tzinfo | None) -> NDArray[np.datetime64]:
+    """A series' times as a clock in its zone shows them."""
+    if zone is None:
+        return time
+    import pandas as pd  # reading a small file must not wait for it
+
+    return pd.DatetimeIndex(time, tz="UTC").tz_convert(zone).tz_localize(None).to_numpy()

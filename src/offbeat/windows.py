@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from offbeat.arrays import Floats
+from offbeat.arrays import Floats, running_total
 
 
 def distance_profile(values: Floats, wanted: Floats) -> Floats:
@@ -15,7 +15,7 @@ def distance_profile(values: Floats, wanted: Floats) -> Floats:
     length, padded = len(wanted), 1 << (len(values) - 1).bit_length()
     spectrum = np.fft.rfft(values, padded, axis=0) * np.fft.rfft(wanted, padded, axis=0).conj()
     products = np.fft.irfft(spectrum.sum(axis=1), padded)[: len(values) - length + 1]
-    energy = np.concatenate([[0], np.cumsum((values**2).sum(axis=1))])
+    energy = running_total((values**2).sum(axis=1))
     return energy[length:] - energy[:-length] - 2 * products + (wanted**2).sum()
 
 

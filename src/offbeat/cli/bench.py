@@ -13,7 +13,7 @@ import click
 from offbeat.cli.options import parameters
 from offbeat.cli.streams import CANNOT_CHECK, progress_bar, say_error, say_note, say_notes
 from offbeat.errors import InputError
-from offbeat.files import require_safe_output
+from offbeat.files import expanded, require_safe_output
 
 SECONDS_BETWEEN_LOG_LINES = 10
 MOST_FAILURES_SHOWN = 10
@@ -86,9 +86,9 @@ def command(
         raise InputError(f"There is no metric {metric!r}; choose from {', '.join(bench.METRICS)}.")
     rules = bench.Protocol(protocol, window)
     candidates = [bench.Candidate(*split_spec(spec, common)) for spec in specs or [DEFAULT]]
-    files, strangers = bench.find_files(folder.expanduser(), listed)
+    files, strangers = bench.find_files(expanded(folder), listed)
     if out:
-        out = out.expanduser()
+        out = expanded(out)
         require_safe_output(out, [])
     if strangers := [name for name in strangers if not (out and name == out.name)]:
         say_note(f"Left out {len(strangers)} CSV file(s) not named as in TSB-AD, such as {strangers[0]}.")

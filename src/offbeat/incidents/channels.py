@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats
+from offbeat.arrays import Bools, Floats, thinned
 from offbeat.incidents.cycles import Clock, bridged, rhythm
 from offbeat.incidents.departures import Burden, Departure, departures
 from offbeat.incidents.flag import Cause, Flag
@@ -43,7 +43,7 @@ class Channel:
         self.unknown = unknown
         known = np.flatnonzero(~unknown) if unknown.any() else slice(None)
         seen = values[known]
-        sample = np.sort(seen[:: len(seen) // 8192 | 1])
+        sample = np.sort(thinned(seen))
         centred = values - sample[len(sample) // 2]
         fits = [rhythm(centred, known, clock) for clock in clocks]
         if len(fits) > 1:
@@ -74,7 +74,7 @@ class Channel:
 
     def is_usual(self, value: float, row: int) -> bool:
         """Whether the value, at that row, is within the channel's usual range about its drift and rhythm."""
-        low, high = np.quantile(self.level[:: len(self.level) // 8192 | 1], [0.01, 0.99])
+        low, high = np.quantile(thinned(self.level), [0.01, 0.99])
         return bool(low <= value - self.values[row] + self.level[row] <= high)
 
     def _is_mistimed(self, found: Departure) -> bool:
@@ -157,7 +157,7 @@ def unexplained(channels: list[Channel]) -> Iterator[tuple[Channel, Floats]]:
 
 def _typical(sizes: Floats) -> float:
     """The mean, without the largest hundredth."""
-    sample = np.sort(sizes[:: len(sizes) // 8192 | 1])
+    sample = np.sort(thinned(sizes))
     return float(sample[: len(sample) - len(sample) // 100].mean()) if len(sample) else 0.0
 
 

@@ -4,11 +4,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-from offbeat.arrays import Floats, Ints
-from offbeat.series import Series
+from offbeat.arrays import Floats, Ints, running_total, thinned
+from offbeat.series import Series, on_wall_clock
 
 DAY = np.timedelta64(1, "D")
 FEWEST_CYCLES = 3
@@ -46,9 +45,7 @@ def clocks(series: Series) -> list[Clock]:
     rows = np.arange(len(series))
     if series.time is None or series.step is None:
         return [Clock(rows)]
-    time = series.time
-    if series.zone is not None:
-        time = pd.DatetimeIndex(time, tz="UTC").tz_convert(series.zone).tz_localize(None).to_numpy()
+    time = on_wall_clock(series.time, series.zone)
     wall = np.rint((time - time.min()) / series.step).astype(np.int64)
     if wall.max() > EMPTIEST_GRID * len(series):
         return [Clock(rows)]
@@ -111,7 +108,7 @@ def _drift(values: Floats, slots: Ints) -> float:
 def _tamed(grid: Floats) -> Floats:
     """The grid without holes, and with wild values pulled in."""
     whole = bridged(grid)
-    low, high = np.quantile(whole[:: len(whole) // 8192 | 1], [0.05, 0.95])
+    low, high = np.quantile(thinned(whole), [0.05, 0.95])
     return np.clip(whole, 2 * low - high, 2 * high - low) if high > low else whole
 
 
@@ -128,10 +125,10 @@ def _period(grid: Floats, calendar: dict[int, str]) -> int:
     padded = -(-(size + reach) // unit) * unit
     spectrum = np.fft.rfft(centred, padded)
     products = np.fft.irfft(spectrum.real**2 + spectrum.imag**2, padded)[:reach]
-    energy = np.concatenate([[0], np.cumsum(centred**2)])
+    energy = running_total(centred**2)
     squares = energy[::-1][:reach] + energy[-1] - energy[:reach] - 2 * products
     difference = np.maximum(squares, 0) / (size - np.arange(reach))
-    total = np.concatenate([[0], np.cumsum(difference)])
+    total = running_total(difference)
     lags = np.arange(2, longest + 1)
     low, high = (lags + 1) // 2, lags * 3 // 2 + 1
     left = np.ones(longest + 1)
@@ -147,7 +144,7 @@ def _period(grid: Floats, calendar: dict[int, str]) -> int:
 
 
 def _moving_mean(grid: Floats, width: int) -> Floats:
-    total = np.concatenate([[0], np.cumsum(grid)])
+    total = running_total(grid)
     means = (total[width:] - total[:-width]) / width
     return np.pad(means, (width // 2, (width - 1) // 2), mode="edge")
 

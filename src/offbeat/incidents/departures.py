@@ -10,15 +10,13 @@ from functools import partial
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats, runs
+from offbeat.arrays import Bools, Floats, running_total, runs
 from offbeat.incidents import tail
 
 SIDE = 5
 """A stretch is compared with the median of this many stretches of its length, on each side."""
 MANY_STRETCHES = 100
 """Few stretches lie outside both their sides, so with fewer than this the limit for one side serves."""
-ECHO = 1.0
-"""What was ordinary at one length shows again at the next, where the limit is at least this share of it."""
 OF_SWING = 0.3
 """Cycles differ from each other, so a long stretch must be off by this share of their swing ..."""
 SWING_ROWS = 16
@@ -90,7 +88,7 @@ def departures(
     found: list[Departure] = []
     limits: dict[int, float] = {}
     length, echo = shortest, 0.0
-    total = _running_total(signal)
+    total = running_total(signal)
     while len(signal) >= 2 * tail.FEWEST_SEGMENTS * length:
         stride = max(1, length // 2)
         overlap = length // stride
@@ -113,18 +111,13 @@ def departures(
                 if departure:
                     found.append(departure)
         if len(found) > earlier:
-            total = _running_total(signal)
-        echo = ECHO * float(both.max(where=both <= limits[length], initial=0))
+            total = running_total(signal)
+        # What was ordinary at one length shows again at the next, where the limit is at least as high.
+        echo = float(both.max(where=both <= limits[length], initial=0))
         length *= 2
     for departure in found:
         _rate(departure, limits, burden)
     return found
-
-
-def _running_total(signal: Floats) -> Floats:
-    total = np.zeros(len(signal) + 1)
-    np.cumsum(signal, out=total[1:])
-    return total
 
 
 def _contrasts(means: Floats, overlap: int) -> tuple[Floats, Floats]:
@@ -199,7 +192,7 @@ def _follow(
 
 
 def _middle_of_best_run(gains: Floats) -> int:
-    total = _running_total(gains)
+    total = running_total(gains)
     stop = int((total - np.minimum.accumulate(total)).argmax())
     return (int(total[: stop + 1].argmin()) + max(stop - 1, 0)) // 2
 
@@ -219,7 +212,7 @@ def _extent(rows: Floats, base: float, height: float, length: int) -> int:
     patience = 2 + length / 2
     reach = 16 * length
     while True:
-        total = _running_total(np.clip((rows[:reach] - base) / height - 0.5, -1, 0.5))
+        total = running_total(np.clip((rows[:reach] - base) / height - 0.5, -1, 0.5))
         lost = np.maximum.accumulate(total) - total > patience
         if lost.any() or reach >= len(rows):
             return int(total[: lost.argmax() if lost.any() else None].argmax())
@@ -247,7 +240,7 @@ def _rate(departure: Departure, limits: dict[int, float], burden: Burden) -> Non
     """A departure is found at the first length that shows it, and rated at the one that shows it best."""
     if departure.lasting:
         return
-    total = _running_total(departure.residual)
+    total = running_total(departure.residual)
     factor = burden.factor(departure.start, departure.stop)
     for length, limit in limits.items():
         if length < len(total):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats, runs
+from offbeat.arrays import Bools, Floats, Ints, runs
 from offbeat.incidents import tail
 from offbeat.incidents.flag import Flag
 from offbeat.series import Series
@@ -57,27 +57,26 @@ def new_states(channel: int, values: Floats, missing: Bools, strictness: float) 
     """A state that a switch takes only once, where it has come back to each of its others or is at rest."""
     rows = np.flatnonzero(~missing)
     values = values[rows]
-    changed = values[1:] != values[:-1]
-    if changed.sum() == 2 and values[0] == values[-1]:
-        left, back = np.flatnonzero(changed) + 1
-        severity = float(np.log(len(values) / (back - left)) / np.log(AT_REST) / strictness)
-        if back - left >= SHORTEST_STATE and severity >= 1:
-            start, stop = int(rows[left]), int(rows[back - 1]) + 1
-            yield Flag("state", channel, start, stop, severity, 0, float(values[left]), float(values[0]))
-    if not 2 * VISITS <= changed.sum() <= len(values) // SHORTEST_STATE:
-        return
-    edges = np.concatenate([[0], np.flatnonzero(changed) + 1, [len(values)]])
-    states, first, visits = np.unique(values[edges[:-1]], return_index=True, return_counts=True)
+    edges = np.concatenate([[0], np.flatnonzero(values[1:] != values[:-1]) + 1, [len(values)]])
+    visits, rarity = _lone_visits(values, edges)
+    for visit in visits if rarity >= strictness else ():
+        start, stop = int(rows[edges[visit]]), int(rows[edges[visit + 1] - 1]) + 1
+        seen, before = float(values[edges[visit]]), float(values[edges[visit] - 1])
+        yield Flag("state", channel, start, stop, rarity / strictness, 0, seen, before)
+
+
+def _lone_visits(values: Floats, edges: Ints) -> tuple[list[int], float]:
+    """Which of the stretches between `edges` show a state of their own, and how surprising that is."""
     held = np.diff(edges)
+    if len(held) == 3 and values[0] == values[-1] and held[1] >= SHORTEST_STATE:
+        return [1], float(np.log(len(values) / held[1]) / np.log(AT_REST))
+    if not 2 * VISITS <= len(held) - 1 <= len(values) // SHORTEST_STATE:
+        return [], 0.0
+    states, first, visits = np.unique(values[edges[:-1]], return_index=True, return_counts=True)
     if len(states) > MOST_STATES or np.quantile(held, 0.25) < SHORTEST_STATE or np.median(visits) < VISITS:
-        return
+        return [], 0.0
     # The more often the switch has moved without showing this state, the more surprising it is.
-    severity = float(np.log(len(held)) / np.log(2 * VISITS) / strictness)
-    for visit in first[visits == 1].tolist():
-        if visit > 0 and severity >= 1:
-            start, stop = int(rows[edges[visit]]), int(rows[edges[visit + 1] - 1]) + 1
-            seen, before = float(values[edges[visit]]), float(values[edges[visit] - 1])
-            yield Flag("state", channel, start, stop, severity, 0, seen, before)
+    return first[(visits == 1) & (first > 0)].tolist(), float(np.log(len(held)) / np.log(2 * VISITS))
 
 
 def long_silences(series: Series) -> int:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats, runs
+from offbeat.arrays import Bools, Floats, runs, thinned
 from offbeat.evidence import Evidence
 from offbeat.incidents.channels import Channel
 from offbeat.incidents.departures import QUANTA, bounds
@@ -58,7 +58,7 @@ def with_culprit_first(group: list[Flag], channels: list[Channel], evidence: Evi
     own = evidence.channel_scores[:, channel.index]
     # A relation can break while every channel's own scores are ordinary, and one is highest by chance.
     needed = BLAMED * (2 if group[0].cause == "relation" else 1)
-    if own[rows].max() < needed * np.median(own[:: len(own) // 8192 | 1]) or channel.unknown[rows].any():
+    if own[rows].max() < needed * np.median(thinned(own)) or channel.unknown[rows].any():
         return group
     if all(flag.channel != channel.index for flag in group):
         off = _off_expected(channel, evidence, rows)

@@ -4,12 +4,11 @@ from datetime import datetime
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from offbeat.arrays import Floats
 from offbeat.incidents import Incident
-from offbeat.series import Series
+from offbeat.series import Series, on_wall_clock
 
 _MILLISECOND = np.timedelta64(1, "ms")
 _EPOCH = np.datetime64(0, "ms")
@@ -26,9 +25,7 @@ def positions(series: Series, dates: bool) -> NDArray[Any]:
         rows = np.empty(len(series), np.int64)
         rows[series.row_of_input] = series.input_rows
         return rows
-    if series.zone is None:
-        return series.time
-    return pd.DatetimeIndex(series.time, tz="UTC").tz_convert(series.zone).tz_localize(None).to_numpy()
+    return on_wall_clock(series.time, series.zone)
 
 
 def coordinates(series: Series) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from offbeat.incidents import Incident
 from offbeat.io.wording import counted as counted
-from offbeat.pipeline import Checked, Findings
+from offbeat.pipeline import Checked, Findings, channel_key
 from offbeat.report.axis import positions
 from offbeat.report.escaping import printable
 from offbeat.series import Series
@@ -120,11 +120,7 @@ def verdict(findings: Findings) -> str:
     if not findings.unchecked:
         rows = rows_not_checked(findings)
         return f"{found} in what was checked; {counted(rows, 'row')} had no readable time" if rows else found
-    names = {
-        f"{one.series.id}:{channel}" if one.series.id else channel
-        for one in findings.checked
-        for channel in one.series.channels
-    }
+    names = {channel_key(one.series, channel) for one in findings.checked for channel in one.series.channels}
     channels = len(names & findings.unchecked.keys())
     series = len(findings.unchecked) - channels
     parts = [f"{series:,} of {series + len(findings.checked):,} series"] if series else []

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from offbeat.arrays import Floats
+from offbeat.arrays import Floats, thinned
 
 SAMPLE_ROWS = 2**16
 WILD = 0.01
@@ -40,16 +40,12 @@ def _measure(column: Floats) -> tuple[float, float, float, int]:
         return low, 1e-3 * (abs(low) or 1), 1, 1
     steps = np.abs(np.diff(column))
     moves = steps[steps > 0]
-    step = _tamed(_thinned(moves), 1).mean() * len(moves) / len(steps)
-    level = float(np.median(_thinned(column)))
+    step = _tamed(thinned(moves, SAMPLE_ROWS), 1).mean() * len(moves) / len(steps)
+    level = float(np.median(thinned(column, SAMPLE_ROWS)))
     away = np.abs(column[column != level] - level)
-    reach = _tamed(_thinned(away), WILD_REACH).max()
+    reach = _tamed(thinned(away, SAMPLE_ROWS), WILD_REACH).max()
     swing = (np.clip(column - level, -reach, reach) / step).std()
     return level, step, max(swing, 1), 2 + int(((column > low) & (column < high)).any())
-
-
-def _thinned(values: Floats) -> Floats:
-    return values[:: len(values) // SAMPLE_ROWS | 1]
 
 
 def _tamed(sizes: Floats, times: float) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from offbeat.arrays import Floats
+from offbeat.arrays import Floats, running_total
 from offbeat.windows import around, distance_profile
 
 SEARCH_ROWS = 2**15
@@ -34,7 +34,7 @@ def most_similar_normal(
         candidates = candidates[np.abs(candidates + searched.start - start) >= stop - start]
     if not len(candidates):
         return np.tile(np.median(usual, axis=0), (stop - start, 1))
-    sums = np.concatenate([[0], np.cumsum(scores)])
+    sums = running_total(scores)
     oddness = sums[candidates + stop - start] - sums[candidates]
     candidates = candidates[oddness <= np.quantile(oddness, USUAL)]
 
