@@ -11,3 +11,7 @@ class InputError(OffbeatError, ValueError):
 
 class NotFittedError(OffbeatError, RuntimeError):
     """A detector was asked to score before it had seen a history."""
+
+
+class MissingExtraError(OffbeatError, ImportError):
+    """A feature needs a library that is not installed."""

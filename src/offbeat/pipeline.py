@@ -9,23 +9,11 @@ import numpy as np
 
 from offbeat import io
 from offbeat.arrays import Floats
+from offbeat.checking import Checked, check
 from offbeat.detectors import Detector, registry
 from offbeat.errors import InputError
-from offbeat.incidents import Incident, Options, as_rates, judge, require_rows
+from offbeat.incidents import Incident, Options
 from offbeat.series import Series
-
-
-@dataclass(frozen=True, eq=False)
-class Checked:
-    """One series that was checked."""
-
-    series: Series
-    """As it was judged: a counter has become its rate."""
-    scores: Floats
-    """One per row of the series."""
-    incidents: list[Incident]
-    spans: list[tuple[int, int]]
-    """Each incident's start and exclusive stop, in rows of the series."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +66,7 @@ def run(
     for done, series in enumerate(everything):
         report(done, len(everything), "Checking" if series.id is None else f"Checking {series.id}")
         try:
-            one, notes, channels = _check(series, scorer, options)
+            one, notes, channels = check(series, scorer, options)
         except InputError as error:
             unchecked[series.id or ""], notes = str(error), []
         else:
@@ -116,15 +104,6 @@ def _scorer(detector: str | Detector | None, parameters: Mapping[str, Any]) -> D
         raise InputError("Parameters go with a detector's name; give a made detector its own when making it.")
     # Scanning fits, and the caller's detector may hold a history of its own.
     return copy.deepcopy(detector)
-
-
-def _check(series: Series, scorer: Detector, options: Options) -> tuple[Checked, list[str], dict[str, str]]:
-    require_rows(series)
-    series, notes = as_rates(series)
-    evidence = scorer.explain_scan(series.values, options.normal_rows(series))
-    verdict = judge(series, evidence, options)
-    checked = Checked(series, evidence.scores, verdict.incidents, verdict.spans)
-    return checked, notes + verdict.notes, verdict.unchecked
 
 
 def _attributed(note: str, ids: list[str | None], everyone: int) -> str:

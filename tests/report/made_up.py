@@ -27,7 +27,7 @@ def checked(rows=2000, channels=("cpu", "memory"), spikes=(1200,), id=None, time
     order = np.arange(rows)
     clock = {"time": time, "step": STEP, "zone": zone} if timed else {}
     series = Series(values, list(channels), np.zeros(values.shape, bool), order, order, rows, id=id, **clock)
-    return Checked(series, scores, incidents, [(row, row + 1) for row in spikes])
+    return Checked(series, scores, incidents, [(row, row + 1) for row in spikes], np.full(values.shape, 50.0))
 
 
 def findings(*parts, notes=(), unchecked=None):

@@ -19,7 +19,7 @@ REGISTRY = {
 def detector(name: str = DEFAULT, **parameters: Any) -> Detector:
     """Make a detector by name, or from `module:Class` or `file.py:Class`; keywords are its parameters."""
     target = REGISTRY.get(name.lower(), name)
-    if ":" not in target:
+    if ":" not in target and not target.endswith(".py"):
         choices = ", ".join(REGISTRY)
         raise InputError(f"There is no detector {name!r}; choose from {choices}, or give module:Class.")
     return build(name, load_class(target), parameters)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from offbeat.arrays import Bools
+from offbeat.arrays import Bools, Floats
 from offbeat.errors import InputError
 from offbeat.evidence import Evidence
 from offbeat.incidents import feed, joining, shapes, wording
@@ -31,6 +31,8 @@ class Verdict:
     notes: list[str]
     unchecked: dict[str, str]
     """For each channel that could not be checked, its name and why."""
+    expected: Floats
+    """(rows, channels): what each channel should have been."""
 
 
 def require_rows(series: Series) -> None:
@@ -81,7 +83,15 @@ def judge(series: Series, evidence: Evidence, options: Options | None = None) ->
             for name, count in zip(series.channels, (~series.missing).sum(axis=0).tolist(), strict=True)
             if count < FEWEST_ROWS
         },
+        _expected(series, channels),
     )
+
+
+def _expected(series: Series, channels: list[Channel]) -> Floats:
+    expected = series.values.copy()
+    for channel in channels:
+        expected[:, channel.index] -= channel.level - np.median(channel.level)
+    return expected
 
 
 def _feed_flags(series: Series, strictness: float, normal: int) -> tuple[list[Flag], Bools]:

@@ -1,0 +1,33 @@
+"""Check one series: find its rhythm, score it, and judge the scores."""
+
+from dataclasses import dataclass
+
+from offbeat.arrays import Floats
+from offbeat.detectors import Detector
+from offbeat.incidents import Incident, Options, as_rates, judge, require_rows
+from offbeat.series import Series
+
+
+@dataclass(frozen=True, eq=False)
+class Checked:
+    """One series that was checked."""
+
+    series: Series
+    """As it was judged: a counter has become its rate."""
+    scores: Floats
+    """One per row of the series."""
+    incidents: list[Incident]
+    spans: list[tuple[int, int]]
+    """Each incident's start and exclusive stop, in rows of the series."""
+    expected: Floats
+    """(rows, channels): what each channel should have been."""
+
+
+def check(series: Series, scorer: Detector, options: Options) -> tuple[Checked, list[str], dict[str, str]]:
+    """The outcome, its notes, and for each channel that could not be checked, its name and why."""
+    require_rows(series)
+    series, notes = as_rates(series)
+    evidence = scorer.explain_scan(series.values, options.normal_rows(series))
+    verdict = judge(series, evidence, options)
+    checked = Checked(series, evidence.scores, verdict.incidents, verdict.spans, verdict.expected)
+    return checked, notes + verdict.notes, verdict.unchecked

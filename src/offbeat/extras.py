@@ -1,0 +1,18 @@
+"""Libraries that come with an extra."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from offbeat.errors import MissingExtraError
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Put imports inside, so that a missing library says what to install."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"{purpose} needs {error.name}, which comes with the {extra} extra; "
+            f"in a clone of offbeat, run: pip install '.[{extra}]'"
+        ) from error
