@@ -19,6 +19,7 @@ from offbeat import io, metrics, pipeline
 from offbeat.bench.layout import find_files
 from offbeat.detectors.zscore import ZScore
 from offbeat.incidents import judge
+from offbeat.rhythm import rhythms
 
 
 def loaded(files, max_rows):
@@ -78,7 +79,7 @@ def speed():
         series = io.read(wave[:, None] + np.random.default_rng(0).normal(size=(rows, channels)))
         evidence = ZScore().explain_scan(series.values)
         began = time.process_time()
-        found = len(judge(series, evidence).incidents)
+        found = len(judge(series, evidence, rhythms).incidents)
         print(f"  {rows:>9,} rows x {channels:<4}{time.process_time() - began:5.2f} s, {found} incidents")
 
 

@@ -45,3 +45,14 @@ def runs(mask: Bools) -> tuple[Ints, Ints]:
     """The starts and the exclusive stops of the runs of True."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
     return edges[0::2], edges[1::2]
+
+
+def bridged(values: Floats) -> Floats:
+    """A copy with straight lines across its NaNs."""
+    holes = np.isnan(values)
+    whole = values.copy()
+    if holes.all():
+        whole[:] = 0
+    elif holes.any():
+        whole[holes] = np.interp(np.flatnonzero(holes), np.flatnonzero(~holes), values[~holes])
+    return whole

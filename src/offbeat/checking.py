@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from offbeat.arrays import Floats
 from offbeat.detectors import Detector
-from offbeat.incidents import Incident, Options, as_rates, judge, require_rows
+from offbeat.incidents import Incident, Options, judge, require_rows
+from offbeat.rhythm import as_rates, rhythm_notes, rhythms
 from offbeat.series import Series
 
 
@@ -28,6 +29,6 @@ def check(series: Series, scorer: Detector, options: Options) -> tuple[Checked, 
     require_rows(series)
     series, notes = as_rates(series)
     evidence = scorer.explain_scan(series.values, options.normal_rows(series))
-    verdict = judge(series, evidence, options)
+    verdict = judge(series, evidence, rhythms, options)
     checked = Checked(series, evidence.scores, verdict.incidents, verdict.spans, verdict.expected)
-    return checked, notes + verdict.notes, verdict.unchecked
+    return checked, [*notes, *rhythm_notes(series), *evidence.notes, *verdict.notes], verdict.unchecked

@@ -1,4 +1,4 @@
-"""What a detector has to say about a series."""
+"""What a detector, and a channel's rhythm, have to say about a series."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,3 +18,16 @@ class Evidence:
     """Scores of rows believed normal, each given without that row's own help."""
     expected: Callable[[int, int], Floats] | None = None
     """Given a stretch's start and exclusive stop, its most similar normal stretch: (rows, channels)."""
+    notes: tuple[str, ...] = ()
+    """Sentences for the user."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rhythm:
+    """What a channel would do if nothing happened, apart from its level."""
+
+    values: Floats
+    swing: float
+    """How far it usually moves within a cycle."""
+    words: str
+    """Such as "at this time of day"; empty where there is no cycle."""

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offbeat.incidents import cycles, departures, shapes, tail
+from offbeat.incidents import departures, shapes, tail
+from offbeat.rhythm import cycles
 
 SEEDS = st.integers(0, 2**32 - 1)
 

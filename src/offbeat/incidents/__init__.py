@@ -1,8 +1,7 @@
 """From a detector's evidence to a short list of incidents."""
 
-from offbeat.incidents.counters import as_rates
 from offbeat.incidents.incident import Incident
 from offbeat.incidents.options import Options
 from offbeat.incidents.verdict import Verdict, judge, require_rows
 
-__all__ = ["Incident", "Options", "Verdict", "as_rates", "judge", "require_rows"]
+__all__ = ["Incident", "Options", "Verdict", "judge", "require_rows"]

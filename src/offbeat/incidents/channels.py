@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats, thinned
-from offbeat.incidents.cycles import Clock, bridged, rhythm
+from offbeat.arrays import Bools, Floats, bridged, thinned
+from offbeat.evidence import Rhythm
 from offbeat.incidents.departures import Burden, Departure, departures
 from offbeat.incidents.flag import Cause, Flag
 
@@ -37,7 +37,7 @@ ROWS_PER_CHANNEL = 10
 class Channel:
     """One channel, less its drift and rhythm."""
 
-    def __init__(self, index: int, values: Floats, unknown: Bools, clocks: list[Clock]) -> None:
+    def __init__(self, index: int, values: Floats, unknown: Bools, rhythm: Rhythm) -> None:
         self.index = index
         self.values = values
         self.unknown = unknown
@@ -45,11 +45,8 @@ class Channel:
         seen = values[known]
         sample = np.sort(thinned(seen))
         centred = values - sample[len(sample) // 2]
-        fits = [rhythm(centred, known, clock) for clock in clocks]
-        if len(fits) > 1:
-            fits.sort(key=lambda fit: (centred - fit.values)[known].var())
-        usual, self.swing, self.rhythm = fits[0]
-        self.level = bridged(np.where(unknown, np.nan, centred - usual))
+        self.swing, self.rhythm = rhythm.swing, rhythm.words
+        self.level = bridged(np.where(unknown, np.nan, centred - rhythm.values))
         self.change = _typical(np.abs(np.diff(self.level)))
         self.quantum = _quantum(sample)
         low, high = sample[len(sample) // 20], sample[-1 - len(sample) // 20]

@@ -1,15 +1,15 @@
 """The verdict on one series: run every check, and join what they flag."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from offbeat.arrays import Bools, Floats
 from offbeat.errors import InputError
-from offbeat.evidence import Evidence
+from offbeat.evidence import Evidence, Rhythm
 from offbeat.incidents import feed, joining, shapes, wording
 from offbeat.incidents.channels import Channel, unexplained
-from offbeat.incidents.cycles import DAY, FEWEST_CYCLES, clocks
 from offbeat.incidents.departures import Burden
 from offbeat.incidents.flag import Flag
 from offbeat.incidents.incident import Incident
@@ -49,7 +49,12 @@ def require_rows(series: Series) -> None:
         raise InputError(f"Too few rows to tell what is normal ({rows}); give at least {FEWEST_ROWS}.")
 
 
-def judge(series: Series, evidence: Evidence, options: Options | None = None) -> Verdict:
+def judge(
+    series: Series,
+    evidence: Evidence,
+    rhythms: Callable[[Series, Bools], list[Rhythm]],
+    options: Options | None = None,
+) -> Verdict:
     """Judge any detector's evidence against the series that it came from."""
     options = options or Options()
     require_rows(series)
@@ -61,7 +66,7 @@ def judge(series: Series, evidence: Evidence, options: Options | None = None) ->
     strictness = STRICTNESS[options.sensitivity]
 
     flags, unknown = _feed_flags(series, strictness, normal)
-    channels = _channels(series, unknown)
+    channels = _channels(series, unknown, rhythms(series, unknown))
     flags += _value_flags(channels, evidence, unknown, flags, strictness, normal)
     routine = joining.routine(flags, series)
     flags = [flag for flag in flags if flag not in routine and flag.stop > normal]
@@ -111,11 +116,10 @@ def _feed_flags(series: Series, strictness: float, normal: int) -> tuple[list[Fl
     return flags, unknown
 
 
-def _channels(series: Series, unknown: Bools) -> list[Channel]:
+def _channels(series: Series, unknown: Bools, rhythms: list[Rhythm]) -> list[Channel]:
     """Those that move, and have enough values."""
-    times = clocks(series)
     return [
-        Channel(k, np.ascontiguousarray(series.values[:, k]), unknown[k], times)
+        Channel(k, np.ascontiguousarray(series.values[:, k]), unknown[k], rhythms[k])
         for k in range(len(series.channels))
         if (~unknown[k]).sum() >= FEWEST_ROWS and np.ptp(series.values[:, k]) > 0
     ]
@@ -170,12 +174,6 @@ def _lasts(group: list[Flag], series: Series, shortest: int | np.timedelta64) ->
 
 def _notes(series: Series, flags: list[Flag], routine: bool) -> list[str]:
     notes = []
-    if series.time is not None and series.step is not None:
-        covered = series.time[-1] - series.time[0] + series.step
-        if series.step < DAY and covered < FEWEST_CYCLES * DAY:
-            notes.append(
-                f"The data covers under {FEWEST_CYCLES} days, so any daily pattern is not yet known."
-            )
     usual = feed.long_silences(series) - sum(flag.cause in ("pause", "blank") for flag in flags)
     if usual > 0:
         notes.append(

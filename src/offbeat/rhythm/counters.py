@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from offbeat.arrays import Floats
-from offbeat.incidents.cycles import bridged
+from offbeat.arrays import Floats, bridged
 from offbeat.series import Series
 
 RESETS = 0.002

@@ -1,12 +1,12 @@
 """What a channel does at the same point of its neighbouring cycles."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from offbeat.arrays import Floats, Ints, running_total, thinned
+from offbeat.arrays import Bools, Floats, Ints, bridged, running_total, thinned
+from offbeat.evidence import Rhythm
 from offbeat.series import Series, on_wall_clock
 
 DAY = np.timedelta64(1, "D")
@@ -31,15 +31,6 @@ class Clock:
     """The slots in a day and in a week, with words for them."""
 
 
-class Rhythm(NamedTuple):
-    """What a channel would do if nothing happened, apart from its level."""
-
-    values: Floats
-    swing: float
-    """How far it usually moves within a cycle."""
-    words: str
-
-
 def clocks(series: Series) -> list[Clock]:
     """The wall clock, which people follow; and, if it changed, also elapsed time, which machines follow."""
     rows = np.arange(len(series))
@@ -56,6 +47,29 @@ def clocks(series: Series) -> list[Clock]:
     elapsed = np.concatenate([[0], np.cumsum(steps)])
     changed = abs(np.abs(elapsed - wall).max() - day / 24) <= 1 <= day / 24 and (elapsed != wall).any()
     return [Clock(wall, calendar), Clock(elapsed, calendar)] if changed else [Clock(wall, calendar)]
+
+
+def rhythms(series: Series, unknown: Bools) -> list[Rhythm]:
+    """Each channel's rhythm, by the clock that fits best. `unknown`, as (channels, rows), is passed over."""
+    times, found = clocks(series), []
+    for values, passed_over in zip(series.values.T, unknown, strict=True):
+        known = np.flatnonzero(~passed_over) if passed_over.any() else slice(None)
+        if passed_over.all():
+            found.append(Rhythm(np.zeros(len(values)), 0.0, ""))
+            continue
+        centred = values - np.median(thinned(values[known]))
+        fits = [rhythm(centred, known, clock) for clock in times]
+        found.append(min(fits, key=lambda fit: (centred - fit.values)[known].var()) if fits[1:] else fits[0])
+    return found
+
+
+def rhythm_notes(series: Series) -> list[str]:
+    """What the series is too short to show."""
+    if series.time is None or series.step is None or series.step >= DAY:
+        return []
+    if series.time[-1] - series.time[0] + series.step >= FEWEST_CYCLES * DAY:
+        return []
+    return [f"The data covers under {FEWEST_CYCLES} days, so any daily pattern is not yet known."]
 
 
 def rhythm(values: Floats, known: Ints | slice, clock: Clock) -> Rhythm:
@@ -81,17 +95,6 @@ def rhythm(values: Floats, known: Ints | slice, clock: Clock) -> Rhythm:
     words = clock.calendar.get(period, clock.calendar[day] if whole_days else "at this point of its cycle")
     low, high = np.quantile(season[: 65536 + period], [0.05, 0.95])
     return Rhythm(line + season[clock.slots], float(high - low), words)
-
-
-def bridged(values: Floats) -> Floats:
-    """A copy with straight lines across its NaNs."""
-    holes = np.isnan(values)
-    whole = values.copy()
-    if holes.all():
-        whole[:] = 0
-    elif holes.any():
-        whole[holes] = np.interp(np.flatnonzero(holes), np.flatnonzero(~holes), values[~holes])
-    return whole
 
 
 def _drift(values: Floats, slots: Ints) -> float:
