@@ -1,8 +1,7 @@
 """The two ways in: series for detection, and plain columns for evaluation."""
 
 from collections.abc import Sequence
-from datetime import tzinfo
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from offbeat.io.cells import is_date
 from offbeat.io.channels import as_numbers, chosen_channels, find_channels
 from offbeat.io.clock import find_zone
 from offbeat.io.ids import find_ids
+from offbeat.io.options import ReadOptions
 from offbeat.io.sources import load
 from offbeat.io.table import Table
 from offbeat.io.timeline import find_elapsed, find_timeline
@@ -20,15 +20,7 @@ from offbeat.io.wording import quoted
 from offbeat.series import Series
 
 
-def read(
-    data: Any,
-    *,
-    time: str | None = None,
-    columns: Sequence[str] | None = None,
-    ignore: Sequence[str] | None = None,
-    id: str | None = None,
-    timezone: str | tzinfo | None = None,
-) -> Series | dict[str, Series]:
+def read(data: Any, **options: Unpack[ReadOptions]) -> Series | dict[str, Series]:
     """Read one series, or from a long table a series for each id.
 
     `data` is a path, `-` for standard input, an open file, an array shaped (rows, channels), or a pandas,
@@ -40,6 +32,8 @@ def read(
     >>> series.notes
     ['Sorted the rows by time.', "Bridged 1 missing value in 'cpu'."]
     """
+    time, id, timezone = options.get("time"), options.get("id"), options.get("timezone")
+    columns, ignore = options.get("columns"), options.get("ignore")
     zone = None if timezone is None else find_zone(timezone)
     table = load(data, as_text=[] if id is None else [str(id)])
     notes = table.notes
