@@ -1,12 +1,19 @@
-"""Callbacks that turn options' text into values."""
+"""The options that several commands share, and the callbacks that turn their text into values."""
 
 import ast
 import csv
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
 
 from offbeat.errors import InputError
+
+if TYPE_CHECKING:
+    from offbeat.io import ReadOptions
+    from offbeat.io.prometheus import Prometheus
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def column_names(
@@ -33,3 +40,120 @@ def parameters(
         except (ValueError, SyntaxError, TypeError):
             values[key] = text
     return values
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def add(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
+
+
+_NAMES = {"multiple": True, "callback": column_names}
+_READING: dict[str, dict[str, Any]] = {
+    "time": {
+        "metavar": "COL",
+        "help": "The column of times, Date,Time for two, or none. State a format with COL:dmy, :mdy, :ymd, "
+        ":s, :ms, :us, :ns, :excel, :order or :%d.%m.%Y.",
+    },
+    "columns": {"metavar": "A,B", "help": "Use only these channels.", **_NAMES},
+    "ignore": {"metavar": "A,B", "help": "Leave out these columns.", **_NAMES},
+    "id": {
+        "metavar": "COL",
+        "help": "The column that names the series in a long table, host,metric for several, or none.",
+    },
+    "timezone": {"metavar": "TZ", "help": "The zone of times that name none, such as Europe/Berlin."},
+    "sheet": {"metavar": "NAME", "help": "The sheet of a workbook, by name or by number from 1."},
+    "separator": {"metavar": "CHAR", "help": "The character between cells, or tab or space."},
+    "decimal": {"metavar": "MARK", "help": "The decimal mark: . or ,"},
+    "encoding": {"metavar": "NAME", "help": "The encoding of a text file, such as cp1250."},
+    "header": {
+        "metavar": "LINE",
+        "type": click.IntRange(min=0),
+        "help": "The line that names the columns, from 1, or 0 if none does.",
+    },
+    "lines": {"metavar": "FROM:TO", "help": "The lines that hold the data, such as 5:900, 5: or :900."},
+}
+reading_options = _together(*(click.option(f"--{name}", **settings) for name, settings in _READING.items()))
+
+detector_options = _together(
+    click.option(
+        "--detector",
+        metavar="NAME",
+        help="neighbors (the default), spectral, mscad, care, zscore, or module:Class.",
+    ),
+    click.option(
+        "--set",
+        "parameters",
+        metavar="KEY=VALUE",
+        multiple=True,
+        callback=parameters,
+        help="A parameter of the detector; repeat for more.",
+    ),
+)
+
+verdict_options = _together(
+    click.option(
+        "--sensitivity",
+        type=click.Choice(["low", "normal", "high"]),
+        default="normal",
+        help="Higher reports more.",
+    ),
+    click.option(
+        "--direction",
+        type=click.Choice(["up", "down", "both"]),
+        default="both",
+        help="Which departures to report.",
+    ),
+    click.option(
+        "--min-duration", metavar="D", help="Leave out shorter incidents: 15m, 2h, or a count of rows."
+    ),
+)
+
+prometheus_options = _together(
+    click.option(
+        "--prometheus",
+        metavar="URL",
+        help="Read from this Prometheus server. A token is taken from OFFBEAT_PROMETHEUS_TOKEN.",
+    ),
+    click.option("--query", metavar="PROMQL", help="What to ask it for. Each label set is a series."),
+)
+
+range_options = _together(
+    click.option("--since", metavar="D|TIME", help="Where the query's range starts.  [default: 14d]"),
+    click.option("--until", metavar="D|TIME", help="Where it ends.  [default: now]"),
+    click.option("--step", metavar="D", help="The distance between its samples.  [default: 1m]"),
+)
+
+jobs_option = click.option(
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="Work in this many processes.  [default: every core, where that pays]",
+)
+
+
+def take_reading(options: dict[str, Any]) -> "ReadOptions":
+    """Remove `reading_options` from a command's options, and give those that were set."""
+    return cast("ReadOptions", {name: value for name in _READING if (value := options.pop(name)) is not None})
+
+
+def take_prometheus(options: dict[str, Any], has_files: bool) -> "Prometheus | None":
+    """Remove `prometheus_options` and `range_options` from a command's options, and give their query."""
+    taken = {name: options.pop(name, None) for name in ("prometheus", "query", "since", "until", "step")}
+    given = {name: value for name, value in taken.items() if value is not None}
+    if "prometheus" not in given:
+        if given:
+            raise InputError(f"--{next(iter(given))} goes with --prometheus; give the server's address too.")
+        if not has_files:
+            raise click.UsageError("Name an input, or give --prometheus and --query.")
+        return None
+    if has_files:
+        raise InputError("Give either files or --prometheus, not both.")
+    if not given.get("query"):
+        raise InputError("--prometheus needs a --query, such as 'rate(http_requests_total[5m])'.")
+    from offbeat.io.prometheus import Prometheus
+
+    return Prometheus(given.pop("prometheus"), **given)

@@ -1,0 +1,18 @@
+"""Series from Prometheus: a range query, or its saved response."""
+
+from offbeat.io.prometheus.client import TOKEN_VARIABLE, Server, UnavailableError
+from offbeat.io.prometheus.query import Prometheus, milliseconds
+from offbeat.io.prometheus.response import SAYS, Samples, Trace, is_response, parse
+
+__all__ = [
+    "SAYS",
+    "TOKEN_VARIABLE",
+    "Prometheus",
+    "Samples",
+    "Server",
+    "Trace",
+    "UnavailableError",
+    "is_response",
+    "milliseconds",
+    "parse",
+]

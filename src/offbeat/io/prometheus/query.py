@@ -1,0 +1,78 @@
+"""A range query, as a user states it."""
+
+import re
+import time
+from dataclasses import KW_ONLY, dataclass, field
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from offbeat.errors import InputError
+from offbeat.io.prometheus.client import Server
+from offbeat.io.prometheus.response import Samples
+
+MOST_STEPS = 5_000_000
+_UNITS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
+_UNITS |= {"w": 7 * _UNITS["d"], "y": 365 * _UNITS["d"]}
+_PART = rf"(\d{{1,9}}(?:\.\d+)?)({'|'.join(_UNITS)})"
+
+
+@dataclass(frozen=True)
+class Prometheus:
+    """A range query, to give to `detect`, `fit` or `read` in place of a file.
+
+    `since` and `until` are each a time, or a duration before now such as "14d". A bearer token is taken from
+    the environment variable OFFBEAT_PROMETHEUS_TOKEN.
+    """
+
+    url: str = field(repr=False)  # it may hold a password
+    query: str
+    _: KW_ONLY
+    since: str | timedelta | datetime = "14d"
+    until: str | timedelta | datetime | None = None
+    step: str | timedelta | float = "1m"
+
+    def fetch(self, zone: tzinfo | None = None) -> Samples:
+        """Ask the server. `zone` is that of a `since` or `until` that names none, UTC by default."""
+        now, step = round(time.time() * 1000), milliseconds(self.step, "--step")
+        start = _moment(self.since, "--since", now, zone)
+        end = now if self.until is None else min(now, _moment(self.until, "--until", now, zone))
+        # On multiples of the step, so that each run, and a monitor after it, sees the same samples.
+        start += -start % step
+        if start > end:
+            raise InputError("The range holds no step; give an earlier --since, or a shorter --step.")
+        if (steps := (end - start) // step) > MOST_STEPS:
+            raise InputError(
+                f"The range holds {steps:,} steps and the limit is {MOST_STEPS:,}; give a longer --step."
+            )
+        with Server(self.url) as server:
+            return server.query_range(self.query, start, end, step)
+
+
+def milliseconds(duration: str | timedelta | float, option: str) -> int:
+    """A duration as PromQL writes it, or a number of seconds.
+
+    >>> milliseconds("1h30m", "--step"), milliseconds(15, "--step")
+    (5400000, 15000)
+    """
+    text = str(duration.total_seconds() if isinstance(duration, timedelta) else duration).strip()
+    text += "s" * text[-1:].isdecimal()
+    length = round(sum(float(amount) * _UNITS[unit] for amount, unit in re.findall(_PART, text)))
+    if not length or not re.fullmatch(f"(?:{_PART})+", text):
+        raise InputError(f"Give {option} as a duration like 30s, 5m, 1h or 14d, not {duration!r}.")
+    return length
+
+
+def _moment(given: str | timedelta | datetime, option: str, now: int, zone: tzinfo | None) -> int:
+    text = str(given).strip()
+    if text == "now":
+        return now
+    if isinstance(given, timedelta) or re.fullmatch(f"(?:{_PART})+", text):
+        return now - milliseconds(given if isinstance(given, timedelta) else text, option)
+    if re.fullmatch(r"\d{9,10}(\.\d+)?", text):
+        return round(float(text) * 1000)
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise InputError(
+            f"Give {option} as a duration like 14d, or a time like 2025-03-10T09:00, not {given!r}."
+        ) from None
+    return round(moment.replace(tzinfo=moment.tzinfo or zone or UTC).timestamp() * 1000)

@@ -1,0 +1,149 @@
+"""The JSON that a range query answers with, as arrays and as series."""
+
+import json
+import re
+import textwrap
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from datetime import UTC, tzinfo
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from offbeat.arrays import Floats, Ints
+from offbeat.errors import InputError
+from offbeat.io import limits
+from offbeat.io.assemble import Rows
+from offbeat.io.wording import counted, listed
+from offbeat.series import Series
+
+SAYS = "Prometheus says: "
+"""How a note with one of the server's own warnings begins."""
+
+_LONGEST_MESSAGE = 500
+_MARKS = re.compile(rb'"resultType"\s*:\s*"(matrix|vector|scalar|string)"|"errorType"\s*:')
+_EDGE_BYTES = 2**16
+_LAST_SECOND = 9e9  # what a count of nanoseconds can hold
+
+
+class RefusedError(InputError):
+    """The response is the server's own error."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """The samples of one label set."""
+
+    labels: dict[str, str]
+    times: Ints
+    """Milliseconds since 1970, in UTC."""
+    values: Floats
+    """NaN and infinity included."""
+
+    @property
+    def id(self) -> str:
+        """The label set as PromQL writes it, so that it can be pasted into a query."""
+        pairs = sorted(pair for pair in self.labels.items() if pair[0] != "__name__")
+        inside = ",".join(f"{name}={json.dumps(text, ensure_ascii=False)}" for name, text in pairs)
+        name = self.labels.get("__name__", "")
+        return name if name and not inside else f"{name}{{{inside}}}"
+
+    @property
+    def channel(self) -> str:
+        return self.labels.get("__name__") or "value"
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """What one query gave."""
+
+    traces: dict[str, Trace]
+    """By id, in the ids' order."""
+    notes: list[str] = field(default_factory=list)
+    """The server's warnings first."""
+    end: int | None = None
+    """The last time that was asked for, where it is known."""
+
+    @classmethod
+    def joined(cls, traces: Iterable[Trace], notes: Iterable[str], end: int | None = None) -> "Samples":
+        """One trace for each label set, from its pieces."""
+        pieces: dict[str, list[Trace]] = {}
+        for trace in traces:
+            pieces.setdefault(trace.id, []).append(trace)
+        limits.check_series(len(pieces))
+        whole = {id: _joined(pieces[id]) for id in sorted(pieces)}
+        return cls(whole, list(dict.fromkeys(notes)), end)
+
+    def series(self, zone: tzinfo | None = None) -> dict[str, Series]:
+        """A series for each label set. The input's rows are the samples, series by series."""
+        total = sum(len(trace.times) for trace in self.traces.values())
+        if not total:
+            advice = "Prometheus has no data for this query and range; check the names, labels and times."
+            raise InputError(" ".join([advice, *self.notes]))
+        notes, found, first = self.notes + self._ended_early(), {}, 0
+        for id, trace in self.traces.items():
+            times = trace.times.view("M8[ms]")
+            rows = Rows(trace.values[:, None], [trace.channel], times, zone or UTC, False, notes)
+            series = rows.series(None, id)
+            found[id] = replace(series, input_rows=series.input_rows + first, input_length=total)
+            first += len(times)
+        return found
+
+    def _ended_early(self) -> list[str]:
+        """A target that went away leaves no gap between two rows, so only this tells of it."""
+        times = {id: trace.times for id, trace in self.traces.items() if len(trace.times) > 1}
+        end = self.end or max((each[-1] for each in times.values()), default=0)
+        ended = [id for id, each in times.items() if end - each[-1] > 3 * np.diff(each[-20:]).min()]
+        if not ended:
+            return []
+        return [f"{counted(len(ended), 'series')} stopped before the end of the range: {listed(ended, 3)}."]
+
+
+def is_response(raw: bytes) -> bool:
+    """Whether a file's bytes are an answer of the query API, with its keys in any order."""
+    head, tail = raw[:_EDGE_BYTES], raw[-_EDGE_BYTES:]
+    starts = re.match(rb'(\xef\xbb\xbf)?\s*\{\s*"(status|data|error|errorType|warnings|infos)"', head)
+    return bool(starts and (_MARKS.search(head) or _MARKS.search(tail)))
+
+
+def parse(raw: bytes, name: str, hidden: Callable[[str], str] = str) -> Samples:
+    """The samples in a response. `name` says where it came from, and `hidden` takes secrets out of a text."""
+
+    def said(message: object) -> str:
+        return SAYS + textwrap.shorten(hidden(str(message)), _LONGEST_MESSAGE, placeholder="...")
+
+    try:
+        # Each series becomes arrays as soon as it is parsed: as lists, a fleet would take ten times the room.
+        body = json.loads(raw, object_hook=_as_trace)
+        if body.get("status") == "error":
+            raise RefusedError(said(body.get("error")))
+        if body["data"]["resultType"] != "matrix":
+            raise InputError(f"{name} is from an instant query; save the answer of /api/v1/query_range.")
+        notes = [said(text) for key in ("warnings", "infos") for text in body.get(key) or ()]
+        traces = body["data"]["result"] or []
+        if any(not len(trace.times) for trace in traces):
+            notes.append("Native histograms cannot be checked; query a histogram_quantile of them.")
+        return Samples.joined(traces, notes)
+    except InputError:
+        raise
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
+        raise InputError(f"{name} is not a whole Prometheus response; fetch it again.") from None
+
+
+def _as_trace(item: dict[str, Any]) -> Any:
+    if not isinstance(item.get("metric"), dict) or not ("values" in item or "histograms" in item):
+        return item
+    pairs = item.get("values") or []
+    seconds = np.fromiter(map(itemgetter(0), pairs), float, len(pairs))
+    values = np.fromiter(map(float, map(itemgetter(1), pairs)), float, len(pairs))
+    if not (np.abs(seconds) < _LAST_SECOND).all():
+        raise ValueError("not a time")
+    return Trace(item["metric"], np.round(seconds * 1000).astype(np.int64), values)
+
+
+def _joined(pieces: list[Trace]) -> Trace:
+    if len(pieces) == 1:
+        return pieces[0]
+    times, values = zip(*((piece.times, piece.values) for piece in pieces), strict=True)
+    return Trace(pieces[0].labels, np.concatenate(times), np.concatenate(values))
