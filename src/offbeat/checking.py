@@ -31,4 +31,9 @@ def check(series: Series, scorer: Detector, options: Options) -> tuple[Checked, 
     evidence = scorer.explain_scan(series.values, options.normal_rows(series))
     verdict = judge(series, evidence, rhythms, options)
     checked = Checked(series, evidence.scores, verdict.incidents, verdict.spans, verdict.expected)
-    return checked, [*notes, *rhythm_notes(series), *evidence.notes, *verdict.notes], verdict.unchecked
+    blank = dict.fromkeys(series.blank_channels, "It has no values; leave it out with --ignore.")
+    return (
+        checked,
+        [*notes, *rhythm_notes(series), *evidence.notes, *verdict.notes],
+        blank | verdict.unchecked,
+    )

@@ -4,9 +4,9 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import TextIO
+from typing import Any, BinaryIO, TextIO
 
 from offbeat.errors import OffbeatError
 
@@ -16,19 +16,28 @@ def expanded(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
-@contextmanager
-def atomic_text(path: str | os.PathLike[str]) -> Iterator[TextIO]:
+def atomic_text(path: str | os.PathLike[str]) -> AbstractContextManager[TextIO]:
     """Open a UTF-8 file that replaces `path` only when the block ends without an error."""
+    return _atomic(path, "t", encoding="utf-8", newline="")
+
+
+def atomic_bytes(path: str | os.PathLike[str]) -> AbstractContextManager[BinaryIO]:
+    """The same for a binary file."""
+    return _atomic(path, "b")
+
+
+@contextmanager
+def _atomic(path: str | os.PathLike[str], kind: str, **text: Any) -> Iterator[Any]:
     given = expanded(path)
     try:
         if given.exists() and not given.is_file():  # a pipe or device must be written, not replaced
-            with given.open("w", encoding="utf-8", newline="") as file:
+            with given.open("w" + kind, **text) as file:
                 yield file
             return
         target = given.resolve()
         draft = target.with_name(f".{uuid.uuid4().hex}.part")
         try:
-            with draft.open("x", encoding="utf-8", newline="") as file:
+            with draft.open("x" + kind, **text) as file:
                 if target.exists():
                     shutil.copymode(target, draft)
                 yield file

@@ -36,6 +36,10 @@ class Series:
     notes: list[str] = field(default_factory=list)
     clock_skips: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     """With no zone known, the rows that follow the hour skipped when clocks go forward: not gaps."""
+    blank_channels: list[str] = field(default_factory=list)
+    """Named columns that hold no value at all, as a dead sensor leaves them: not checked, so not healthy."""
+    rates: list[str] = field(default_factory=list)
+    """The channels that were counters, and now hold their increase per step."""
 
     def __len__(self) -> int:
         return len(self.values)

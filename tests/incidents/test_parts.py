@@ -31,16 +31,16 @@ def test_median_across_cycles(seed, period, count):
     width = min(count, cycles.NEARBY_CYCLES)
     firsts = np.clip(np.arange(count) - width // 2, 0, count - width)
     slow = [np.nanmedian(grid[first : first + width], axis=0) for first in firsts]
-    np.testing.assert_allclose(cycles._across_cycles(grid.ravel(), period), np.ravel(slow))
+    np.testing.assert_allclose(cycles.across_cycles(grid.ravel(), period), np.ravel(slow))
 
 
 @pytest.mark.parametrize("period", [7, 24, 101, 600])
 def test_the_period_is_found_or_a_multiple_of_it(period):
     rng = np.random.default_rng(0)
     noise = 0.2 * rng.normal(size=5000)
-    found = cycles._period(np.resize(rng.normal(size=period), 5000) + noise, {})
+    found = cycles.period_of(np.resize(rng.normal(size=period), 5000) + noise, {})
     assert found and found % period == 0
-    assert cycles._period(noise, {}) == 0
+    assert cycles.period_of(noise, {}) == 0
 
 
 @given(SEEDS, st.integers(0, 150), st.integers(2, 40))

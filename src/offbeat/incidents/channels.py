@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats, bridged, thinned
+from offbeat.arrays import Bools, Floats, Ints, bridged, thinned
 from offbeat.evidence import Rhythm
 from offbeat.incidents.departures import Burden, Departure, departures
 from offbeat.incidents.flag import Cause, Flag
@@ -47,8 +47,8 @@ class Channel:
         centred = values - sample[len(sample) // 2]
         self.swing, self.rhythm = rhythm.swing, rhythm.words
         self.level = bridged(np.where(unknown, np.nan, centred - rhythm.values))
-        self.change = _typical(np.abs(np.diff(self.level)))
-        self.quantum = _quantum(sample)
+        self.change = typical(np.abs(np.diff(self.level)))
+        self.quantum = quantum_of(sample)
         low, high = sample[len(sample) // 20], sample[-1 - len(sample) // 20]
         # The last term is rounding error.
         self.least = LEAST_OF_RANGE * (high - low) + max(1e-12 * abs(low), 1e-12 * abs(high), 1e-300)
@@ -86,7 +86,7 @@ class Channel:
 
     def _spread_flags(self, level: Floats, mended: Bools, burden: Burden) -> Iterator[Flag]:
         changes = np.abs(np.diff(level, prepend=level[1]))
-        changes[self.unknown] = usual = _typical(changes[~self.unknown])
+        changes[self.unknown] = usual = typical(changes[~self.unknown])
         if usual == 0:
             return
         capped = np.minimum(changes, LARGEST_CHANGE * usual)
@@ -119,7 +119,7 @@ class Channel:
                 yield replace(self._flag("trend", found), start=start)
 
     def _level_departures(self, signal: Floats, burden: Burden) -> list[Departure]:
-        least = max(LEAST_LEVEL * _typical(np.abs(np.diff(signal))), self.least)
+        least = max(LEAST_LEVEL * typical(np.abs(np.diff(signal))), self.least)
         return departures(signal, burden, least=least, quantum=self.quantum, swing=self.swing)
 
     def _flag(self, cause: Cause, found: Departure) -> Flag:
@@ -132,33 +132,39 @@ class Channel:
 
 def unexplained(channels: list[Channel]) -> Iterator[tuple[Channel, Floats]]:
     """For each channel that moves with the others, what a regression on them leaves."""
-    if len(channels) < 2 or len(channels[0].level) < ROWS_PER_CHANNEL * len(channels):
-        return
-    every = len(channels[0].level) // 16384 | 1
-    sample = np.stack([channel.level[::every] for channel in channels])
+    if len(channels) > 1:
+        levels = np.stack([channel.level for channel in channels])
+        related, weights = relation_weights(levels, np.array([channel.least for channel in channels]))
+        for k, signal in zip(related, weights @ levels, strict=True):
+            yield channels[k], signal
+
+
+def relation_weights(levels: Floats, least: Floats) -> tuple[Ints, Floats]:
+    """The channels that move with others, and for each the weights that leave what those do not explain.
+
+    `levels` is (channels, rows). A channel that moves by less than its `least` takes no part.
+    """
+    sample = levels[:, :: levels.shape[1] // 16384 | 1]
     low, high = np.quantile(sample, [0.01, 0.99], axis=1, keepdims=True)
-    moving = np.flatnonzero(high - low > [[channel.least] for channel in channels])
-    if len(moving) < 2:
-        return
-    channels = [channels[k] for k in moving]
+    moving = np.flatnonzero((high - low)[:, 0] > least)
+    if len(moving) < 2 or levels.shape[1] < ROWS_PER_CHANNEL * len(levels):
+        return moving[:0], np.zeros((0, len(levels)))
     sample = np.clip(sample, low, high)[moving]
     scale = sample.std(axis=1)
     precision = np.linalg.inv(np.corrcoef(sample / scale[:, None]) + RIDGE * np.eye(len(moving)))
     related = np.flatnonzero(1 / precision.diagonal() < 1 - RELATED)
-    weights = precision / precision.diagonal()[:, None] * scale[:, None] / scale
-    if len(related):
-        left = weights[related] @ np.stack([channel.level for channel in channels])
-        for k, signal in zip(related, left, strict=True):
-            yield channels[k], signal
+    weights = np.zeros((len(related), len(levels)))
+    weights[:, moving] = (precision / precision.diagonal()[:, None] * scale[:, None] / scale)[related]
+    return moving[related], weights
 
 
-def _typical(sizes: Floats) -> float:
+def typical(sizes: Floats) -> float:
     """The mean, without the largest hundredth."""
     sample = np.sort(thinned(sizes))
     return float(sample[: len(sample) - len(sample) // 100].mean()) if len(sample) else 0.0
 
 
-def _quantum(ordered: Floats) -> float:
+def quantum_of(ordered: Floats) -> float:
     """The step between the values that a count or a rounded reading can take; 0 for a continuous one."""
     repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
     step = float(np.diff(np.unique(ordered)).min()) if len(repeated) > 1 else np.inf

@@ -30,7 +30,7 @@ SHORTEST_STATE = 3
 def pauses(series: Series, strictness: float, normal: int) -> Iterator[Flag]:
     """Jumps in time. A flag spans the rows on either side."""
     absent = _absent_rows(series)
-    limit = strictness * _longest_usual(absent, SHORTEST_GAP, normal - 1)
+    limit = strictness * longest_usual(absent, SHORTEST_GAP, normal - 1)
     for row in np.flatnonzero(absent > limit).tolist():
         yield Flag("pause", 0, row, row + 2, float(absent[row] / limit))
 
@@ -101,12 +101,12 @@ def _long_runs(mask: Bools, shortest: int, strictness: float, normal: int) -> li
     starts, stops = runs(mask)
     lengths = np.zeros(len(mask))
     lengths[stops - 1] = stops - starts
-    limit = strictness * _longest_usual(lengths, shortest, normal)
+    limit = strictness * longest_usual(lengths, shortest, normal)
     long = stops - starts > limit
     return [(a, b, (b - a) / limit) for a, b in zip(starts[long].tolist(), stops[long].tolist(), strict=True)]
 
 
-def _longest_usual(lengths: Floats, shortest: int, normal: int) -> float:
+def longest_usual(lengths: Floats, shortest: int, normal: int) -> float:
     """The limit for the length of a run, given one length (mostly 0) for each row."""
     if lengths.max() <= shortest / 2:
         return shortest

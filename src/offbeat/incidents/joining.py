@@ -36,7 +36,7 @@ def join(flags: list[Flag], rows: int) -> list[list[Flag]]:
     groups += _same_span([flag for flag in flags if flag.cause == "blank"])
     groups += _same_span([flag for flag in flags if flag.cause == "stuck"])
     departures = [flag for flag in flags if flag.cause not in OUTAGES]
-    problems = [problem for group in _touching(departures) for problem in _by_problem(_direct(group))]
+    problems = [problem for group in _touching(departures) for problem in _by_problem(direct(group))]
     groups += _with_repeats_joined(problems, rows // SPELL_PARTS)
     return sorted((sorted(group, key=lambda flag: -flag.severity) for group in groups), key=span)
 
@@ -149,7 +149,7 @@ def _same_span(flags: list[Flag]) -> list[list[Flag]]:
     return groups
 
 
-def _direct(group: list[Flag]) -> list[Flag]:
+def direct(group: list[Flag]) -> list[Flag]:
     """Drop the echoes: a fault in one channel breaks the relations of all that move with it."""
     own = [flag for flag in group if flag.cause != "relation"]
     relations = [flag for flag in group if flag.cause == "relation"]

@@ -1,6 +1,8 @@
 """A group of flags, put in the user's own terms: rows, times, names and a sentence."""
 
 import math
+from datetime import tzinfo
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -37,35 +39,42 @@ def source_rows(series: Series) -> Ints:
 def describe(group: list[Flag], series: Series, source: Ints) -> Incident:
     """The incident for a group whose first flag is of the channel most to blame."""
     start, stop = span(group)
+    rows = int(source[start]), int(source[stop - 1])
+    return Incident(
+        series=series.id,
+        start=rows[0] if series.time is None else iso(series.time[start], series.zone),
+        end=rows[1] if series.time is None else iso(series.time[stop - 1], series.zone),
+        start_row=rows[0],
+        end_row=rows[1],
+        **told(group, series.channels, duration(group, series)),
+    )
+
+
+def told(group: list[Flag], channels: list[str], length: int | np.timedelta64) -> dict[str, Any]:
+    """The fields of an incident that say what happened."""
     own = [flag for flag in group if flag.channel == group[0].channel]
     kind = _kind(own)
     lead = _lead(own, kind)
-    names = list(dict.fromkeys(series.channels[flag.channel] for flag in group))
-    rows = int(source[start]), int(source[stop - 1])
-    lasted = _words_for(duration(group, series))
-    reason = _reason(kind, lead, series, lasted)
+    names = list(dict.fromkeys(channels[flag.channel] for flag in group))
+    lasted = _words_for(length)
+    reason = _reason(kind, lead, names[0], lasted)
     if lead.cause != "step" and any(flag.cause == "step" for flag in own):
-        reason = f"{_reason('spike', lead, series, '')}, and then settled at a new level"
+        reason = f"{_reason('spike', lead, names[0], '')}, and then settled at a new level"
     elif lead.cause == "level" and (times := separate_times(own)) >= REPEATS:
         reason += f", one of {times} departures in {lasted}" if kind in ("spike", "dip") else ""
     if lead.cause == "pause":
-        names = list(series.channels)
+        names = list(channels)
     elif len(names) > 1:
         others = " and ".join(names[1:]) if len(names) <= 3 else f"{len(names) - 1} other channels"
         reason += f"; {others} {'was' if len(names) == 2 else 'were'} also affected"
-    return Incident(
-        series=series.id,
-        kind=kind,
-        severity=round(float(max(flag.severity for flag in group)), 2),
-        start=rows[0] if series.time is None else _iso(series.time[start], series),
-        end=rows[1] if series.time is None else _iso(series.time[stop - 1], series),
-        start_row=rows[0],
-        end_row=rows[1],
-        channels=names,
-        observed=None if lead.cause == "spread" else lead.observed,
-        expected=None if lead.cause == "spread" else lead.expected,
-        reason=reason,
-    )
+    return {
+        "kind": kind,
+        "severity": round(float(max(flag.severity for flag in group)), 2),
+        "channels": names,
+        "observed": None if lead.cause == "spread" else lead.observed,
+        "expected": None if lead.cause == "spread" else lead.expected,
+        "reason": reason,
+    }
 
 
 def duration(group: list[Flag], series: Series) -> int | np.timedelta64:
@@ -106,8 +115,7 @@ def _kind(own: list[Flag]) -> Kind:
     return "spike" if net > 0 else "dip"
 
 
-def _reason(kind: Kind, flag: Flag, series: Series, lasted: str) -> str:
-    name = series.channels[flag.channel]
+def _reason(kind: Kind, flag: Flag, name: str, lasted: str) -> str:
     if flag.observed is None:
         return f"no rows arrived for {lasted}" if flag.cause == "pause" else f"{name} was blank for {lasted}"
     if flag.expected is None:
@@ -162,6 +170,7 @@ def _words_for(length: int | np.timedelta64) -> str:
     return f"{amount:,.10g} {unit}{'' if amount == 1 else 's'}"
 
 
-def _iso(time: np.datetime64, series: Series) -> str:
+def iso(time: np.datetime64, zone: tzinfo | None) -> str:
+    """A series' time as ISO text."""
     moment = pd.Timestamp(time)
-    return (moment if series.zone is None else moment.tz_localize("UTC").tz_convert(series.zone)).isoformat()
+    return (moment if zone is None else moment.tz_localize("UTC").tz_convert(zone)).isoformat()

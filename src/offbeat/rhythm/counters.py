@@ -14,7 +14,7 @@ RESETS = 0.002
 def as_rates(series: Series) -> tuple[Series, list[str]]:
     """The series with each counter replaced by its increase per step, and a note that says so."""
     growing = np.flatnonzero(2 * (series.values[1:] > series.values[:-1]).sum(axis=0) > len(series))
-    counters = [k for k in growing.tolist() if _is_counter(series.values[~series.missing[:, k], k])]
+    counters = [k for k in growing.tolist() if is_counter(series.values[~series.missing[:, k], k])]
     if not counters:
         return series, []
     values, missing, notes = series.values.copy(), series.missing.copy(), []
@@ -28,10 +28,12 @@ def as_rates(series: Series) -> tuple[Series, list[str]]:
         if len(counters) < len(series.channels):  # a filled-in rate must not be held against the others
             missing[:, k] |= np.concatenate([[True], increase < 0])
         notes.append(f"{series.channels[k]} is a counter, so it was judged by its increase per row.")
-    return replace(series, values=values, missing=missing), notes
+    return replace(
+        series, values=values, missing=missing, rates=[series.channels[k] for k in counters]
+    ), notes
 
 
-def _is_counter(values: Floats) -> bool:
+def is_counter(values: Floats) -> bool:
     falls = np.flatnonzero(values[1:] < values[:-1])
     rare = len(falls) <= max(1, RESETS * len(values))
     return bool(rare and values.min() >= 0 and (values[falls + 1] < values[falls] / 2).all())

@@ -78,18 +78,18 @@ def rhythm(values: Floats, known: Ints | slice, clock: Clock) -> Rhythm:
     size = int(clock.slots.max()) + 1
     seen = values[known]
     sample = slice(None, None, len(seen) // 4096 | 1)
-    drift = _drift(seen[sample], slots[sample])
+    drift = drift_of(seen[sample], slots[sample])
     grid = np.full(size, np.nan)
     grid[slots] = seen - drift * slots
-    tame = _tamed(grid)
-    period = _period(tame, clock.calendar)
+    tame = tamed(grid)
+    period = period_of(tame, clock.calendar)
     line = drift * clock.slots.astype(np.float64)
     if not period:
         return Rhythm(line, 0.0, "")
     # A second pass keeps a hole, which is filled with no regard to the cycle, from bending the level.
-    season = _across_cycles(grid - _moving_mean(tame, period), period)
+    season = across_cycles(grid - moving_mean(tame, period), period)
     if len(seen) < 0.99 * size:
-        season = _across_cycles(grid - _moving_mean(_tamed(grid - season), period), period)
+        season = across_cycles(grid - moving_mean(tamed(grid - season), period), period)
     day = min(clock.calendar, default=0)
     whole_days = day > 1 and period % day == 0
     words = clock.calendar.get(period, clock.calendar[day] if whole_days else "at this point of its cycle")
@@ -97,7 +97,7 @@ def rhythm(values: Floats, known: Ints | slice, clock: Clock) -> Rhythm:
     return Rhythm(line + season[clock.slots], float(high - low), words)
 
 
-def _drift(values: Floats, slots: Ints) -> float:
+def drift_of(values: Floats, slots: Ints) -> float:
     """The rise per slot that most of the series shares. A step, which only one part shows, is not drift."""
     part = len(values) // 8
     if part < 2:
@@ -108,14 +108,14 @@ def _drift(values: Floats, slots: Ints) -> float:
     return float(slopes[3]) if slopes[1] > 0 or slopes[-2] < 0 else 0.0
 
 
-def _tamed(grid: Floats) -> Floats:
+def tamed(grid: Floats) -> Floats:
     """The grid without holes, and with wild values pulled in."""
     whole = bridged(grid)
     low, high = np.quantile(thinned(whole), [0.05, 0.95])
     return np.clip(whole, 2 * low - high, 2 * high - low) if high > low else whole
 
 
-def _period(grid: Floats, calendar: dict[int, str]) -> int:
+def period_of(grid: Floats, calendar: dict[int, str]) -> int:
     """The lag at which the series best repeats itself, or 0."""
     size = len(grid)
     longest = size // FEWEST_CYCLES
@@ -146,13 +146,13 @@ def _period(grid: Floats, calendar: dict[int, str]) -> int:
     return best
 
 
-def _moving_mean(grid: Floats, width: int) -> Floats:
+def moving_mean(grid: Floats, width: int) -> Floats:
     total = running_total(grid)
     means = (total[width:] - total[:-width]) / width
     return np.pad(means, (width // 2, (width - 1) // 2), mode="edge")
 
 
-def _across_cycles(grid: Floats, period: int) -> Floats:
+def across_cycles(grid: Floats, period: int) -> Floats:
     """For each slot, the median of the same slot over the nearest cycles, skipping holes."""
     cycles = np.pad(grid, (0, -len(grid) % period), constant_values=np.nan).reshape(-1, period)
     width = min(NEARBY_CYCLES, len(cycles))
