@@ -21,10 +21,10 @@ import pandas as pd
 
 from offbeat import OffbeatError, metrics
 from offbeat.bench import Candidate, find_files
-from offbeat.bench.workers import as_finished
 from offbeat.cli.bench import split_spec
 from offbeat.cli.options import parameters
 from offbeat.detectors import DEFAULT
+from offbeat.workers import as_finished
 
 EVA_SIZES = {
     "UCR": 70, "SMD": 33, "Exathlon": 30, "YAHOO": 30, "OPPORTUNITY": 27, "NAB": 23, "WSD": 20, "SVDB": 18,
@@ -61,7 +61,7 @@ def measure(make, files, uses=("prefix",), jobs=1):
     failure ends the run, since a score over fewer files would not compare.
     """
     batches = as_finished(partial(_measure_file, make, uses), files, jobs, _died)
-    return pd.DataFrame([row for batch in batches for row in batch]).sort_values("file", kind="stable")
+    return pd.DataFrame([row for _, batch in batches for row in batch]).sort_values("file", kind="stable")
 
 
 def _measure_file(make, uses, job):

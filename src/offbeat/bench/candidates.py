@@ -10,6 +10,7 @@ from typing import Any
 
 from offbeat.detectors import REGISTRY, Detector, detector
 from offbeat.detectors.adapter import Adapter
+from offbeat.detectors.confined import Confined
 from offbeat.detectors.plugins import build, load_class
 
 
@@ -38,10 +39,15 @@ class Candidate:
 
     def code_digest(self) -> str:
         """Changes with offbeat's version and the detector's source: its file, or its whole package."""
-        made = self.make()
-        module = sys.modules[type(made.model if isinstance(made, Adapter) else made).__module__]
-        digest = hashlib.sha256(version("offbeat").encode())
-        if source := getattr(module, "__file__", None):
-            for path in sorted(Path(source).parent.glob("*.py")) if module.__package__ else [Path(source)]:
-                digest.update(path.read_bytes())
-        return digest.hexdigest()[:12]
+        return hashlib.sha256(version("offbeat").encode() + _source(self.make())).hexdigest()[:12]
+
+
+def _source(made: Detector) -> bytes:
+    if isinstance(made, Confined):
+        return made.source.encode()
+    module = sys.modules[type(made.model if isinstance(made, Adapter) else made).__module__]
+    paths = []
+    if file := getattr(module, "__file__", None):
+        paths = sorted(Path(file).parent.glob("*.py")) if module.__package__ else [Path(file)]
+    inner = [value for value in vars(made).values() if isinstance(value, Detector)]
+    return b"".join([*map(Path.read_bytes, paths), *map(_source, inner)])

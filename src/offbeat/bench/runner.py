@@ -12,8 +12,8 @@ from offbeat.bench.candidates import Candidate
 from offbeat.bench.layout import BenchFile
 from offbeat.bench.ledger import COLUMNS, NUMBERS, Row, key_of, open_ledger
 from offbeat.bench.protocols import Protocol
-from offbeat.bench.workers import as_finished
 from offbeat.errors import InputError, OffbeatError
+from offbeat.workers import as_finished, cores
 
 
 class _Job(NamedTuple):
@@ -67,7 +67,7 @@ def run(
         if progress:
             progress(len(done), len(wanted), "")
         pending = [job for key, job in wanted.items() if key not in done]
-        for row in stack.enter_context(closing(as_finished(_measure, pending, jobs, _died))):
+        for _, row in stack.enter_context(closing(as_finished(_measure, pending, jobs or cores(), _died))):
             row |= {"settings": settings[row["detector"]], "data": data[row["file"]]}
             add(row)
             done[key_of(row)] = row

@@ -106,7 +106,7 @@ def command(
 
 def split_spec(spec: str, common: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     """'NAME KEY=VALUE ...' as the name, and those parameters laid over the `common` ones."""
-    name, *settings = re.split(r"\s+(?=\w+=)", spec.strip())
+    name, *settings = re.split(r"\s+(?=[\w.]+=)", spec.strip())
     return name, common | parameters(None, None, tuple(settings))  # type: ignore[arg-type]
 
 

@@ -1,12 +1,12 @@
 """Exit statuses, and what goes to standard error: errors, notes and progress."""
 
 import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import click
 
+from offbeat import progress
 from offbeat.report.escaping import printable
 
 INCIDENTS_FOUND = 1
@@ -15,7 +15,6 @@ INTERRUPTED = 130
 PIPE_CLOSED = 141
 
 MOST_ON_A_TERMINAL = 20
-SECONDS_BEFORE_PROGRESS = 0.7
 
 
 def say_error(message: str) -> None:
@@ -44,37 +43,10 @@ def _say_each(say: Callable[[str], None], messages: Sequence[str]) -> None:
 
 
 @contextmanager
-def progress_bar(first_step: str) -> Iterator[Callable[[int, int, str], None]]:
+def progress_bar(first_step: str) -> Iterator[progress.Listener]:
     """Give a `progress(done, total, what)`. The bar shows on a terminal, once work proves long."""
     if not sys.stderr.isatty():
         yield lambda done, total, what: None
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-    )
-    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task = bar.add_task(first_step, total=None)
-
-    def progress(done: int, total: int, what: str) -> None:
-        # A single step has no share to show, so it gets a new, pulsing bar.
-        nonlocal task
-        if total <= 1 and bar.tasks[0].total is not None:
-            bar.remove_task(task)
-            task = bar.add_task("", total=None)
-        bar.update(task, completed=done, total=total if total > 1 else None, description=printable(what))
-
-    delay = threading.Timer(SECONDS_BEFORE_PROGRESS, bar.start)
-    delay.start()
-    try:
-        yield progress
-    finally:
-        delay.cancel()
-        delay.join()
-        if bar.live.is_started:
-            bar.stop()
+    with progress.bar(first_step) as move:
+        yield lambda done, total, what: move(done, total, printable(what))

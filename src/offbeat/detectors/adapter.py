@@ -6,16 +6,15 @@ from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from offbeat.arrays import Floats, Ints
 from offbeat.detectors.base import Detector
+from offbeat.detectors.windowed import Grid, RowMeans, WindowDetector
 from offbeat.errors import InputError
 from offbeat.evidence import Evidence
 
 _VALUES_PER_WINDOW = 100
-_VALUES_PER_BATCH = 4_000_000
 
 
 class Adapter(Detector):
@@ -58,7 +57,7 @@ class Adapter(Detector):
             raise InputError(f"The model {name} failed ({kind}: {error}); check its parameters.") from error
 
 
-class SlidingWindow(Adapter):
+class SlidingWindow(WindowDetector, Adapter):
     """Runs a PyOD or scikit-learn outlier model on standardised, flattened windows.
 
     A row's score is the mean over the windows that hold it. By default a window has about 100 values over
@@ -71,7 +70,6 @@ class SlidingWindow(Adapter):
     500
     """
 
-    window_: int
     centre_: Floats
     scale_: Floats
     sample_: Ints
@@ -97,7 +95,7 @@ class SlidingWindow(Adapter):
         self.history_ = history.copy()
         self.centre_ = history.mean(axis=0)
         self.scale_ = np.where(np.ptp(history, axis=0) > 0, history.std(axis=0), 1)
-        windows = self._windows(history)
+        windows = Grid(history, self.window_, 1).every
         sample = np.random.default_rng(0).choice(len(windows), min(len(windows), self.max_windows), False)
         self.sample_ = np.sort(sample)
         self._fitted = model = copy.deepcopy(self.model)
@@ -106,41 +104,35 @@ class SlidingWindow(Adapter):
         if hasattr(model, "novelty"):  # without it, LocalOutlierFactor cannot score new rows
             model.novelty = True
         with self._blaming_the_model():
-            model.fit(windows[self.sample_].reshape(len(sample), -1))
-
-    def _score(self, x: Floats) -> Floats:
-        return self._row_scores(x, np.empty(0, np.int64), np.empty(0))
+            model.fit(self._vectors(windows[self.sample_]))
 
     def _scan(self, x: Floats, normal: int) -> Floats:
         model = self.fit(x[: normal or None])._fitted
         # Scored again, a training window would be its own nearest neighbour.
         if hasattr(model, "decision_scores_"):
-            return self._row_scores(x, self.sample_, model.decision_scores_)
+            return self._row_scores(x, model.decision_scores_)
         if hasattr(model, "negative_outlier_factor_"):
-            return self._row_scores(x, self.sample_, -model.negative_outlier_factor_)
+            return self._row_scores(x, -model.negative_outlier_factor_)
         return self._score(x)
 
     def _explain_scan(self, x: Floats, normal: int) -> Evidence:
         return Evidence(self._scan(x, normal))
 
-    def _windows(self, x: Floats) -> Floats:
-        standard = np.pad(
-            (x - self.centre_) / self.scale_, ((0, max(0, self.window_ - len(x))), (0, 0)), "edge"
-        )
-        return sliding_window_view(standard, self.window_, axis=0)
-
-    def _row_scores(self, x: Floats, known: Ints, known_scores: Floats) -> Floats:
-        windows = self._windows(x)
-        scores = np.empty(len(windows))
-        unknown = np.delete(np.arange(len(windows)), known)
-        size = max(1, _VALUES_PER_BATCH // windows[0].size)
+    def score_windows(self, windows: Floats) -> Floats:
         with self._blaming_the_model():
-            scores[known] = self._checked(known_scores, len(known))
-            for first in range(0, len(unknown), size):
-                batch = unknown[first : first + size]
-                scores[batch] = self._checked(self._ask(windows[batch].reshape(len(batch), -1)), len(batch))
-        box = np.ones(self.window_)
-        return (np.convolve(scores, box) / np.convolve(np.ones(len(scores)), box))[: len(x)]
+            return self._checked(self._ask(self._vectors(windows)), len(windows))
+
+    def _vectors(self, windows: Floats) -> Floats:
+        return ((windows - self.centre_) / self.scale_).transpose(0, 2, 1).reshape(len(windows), -1)
+
+    def _row_scores(self, x: Floats, sample_scores: Floats) -> Floats:
+        grid = Grid(x, self.window_, 1)
+        rows = RowMeans(grid)
+        with self._blaming_the_model():
+            rows.add(self.sample_, self._checked(sample_scores, len(self.sample_))[:, None])
+        for starts, scores in grid.scored(self.score_windows, np.delete(grid.starts, self.sample_)):
+            rows.add(starts, scores)
+        return rows.means()[:, 0]
 
     def _ask(self, vectors: Floats) -> Any:
         model = self._fitted

@@ -1,5 +1,6 @@
 """The detectors that offbeat knows by name."""
 
+from importlib import import_module
 from typing import Any
 
 from offbeat.detectors.base import Detector
@@ -12,14 +13,36 @@ DEFAULT = "neighbors"
 REGISTRY = {
     "neighbors": "offbeat.detectors.neighbors:Neighbors",
     "spectral": "offbeat.detectors.spectral:Spectral",
+    "mscad": "offbeat.detectors.networks:MSCAD",
+    "care": "offbeat.detectors.networks:CARE",
     "zscore": "offbeat.detectors.zscore:ZScore",
 }
 
 
 def detector(name: str = DEFAULT, **parameters: Any) -> Detector:
-    """Make a detector by name, or from `module:Class` or `file.py:Class`; keywords are its parameters."""
-    target = REGISTRY.get(name.lower(), name)
-    if ":" not in target and not target.endswith(".py"):
+    """Make a detector by name, or from `module:Class` or `file.py:Class`; keywords are its parameters.
+
+    The `backend` of `care` may be such a name too, with its own parameters as `backend.KEY`.
+    """
+    if name.lower() in REGISTRY:
+        module, _, kind = REGISTRY[name.lower()].partition(":")
+        given = _with_backend(parameters) if name.lower() == "care" else parameters
+        return build(name, getattr(import_module(module), kind), given)
+    if ":" not in name and not name.endswith(".py"):
         choices = ", ".join(REGISTRY)
         raise InputError(f"There is no detector {name!r}; choose from {choices}, or give module:Class.")
-    return build(name, load_class(target), parameters)
+    return build(name, load_class(name), parameters)
+
+
+def _with_backend(parameters: dict[str, Any]) -> dict[str, Any]:
+    own = {key: value for key, value in parameters.items() if not key.startswith("backend.")}
+    inner = {key.removeprefix("backend."): value for key, value in parameters.items() if key not in own}
+    backend = own.get("backend")
+    if isinstance(backend, str):
+        return own | {"backend": detector(backend, **inner)}
+    if inner and backend is not None:
+        raise InputError(
+            "`backend.KEY` goes with a backend's name; give a ready-made one its own parameters."
+        )
+    shared = {key: own[key] for key in ("seed", "device") if key in own}
+    return own | {"backend": detector("mscad", **shared | inner)} if inner else own

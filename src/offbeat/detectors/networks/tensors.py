@@ -1,0 +1,83 @@
+"""Between NumPy and PyTorch: devices, standardised values, and weights as plain arrays."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from offbeat.arrays import Floats
+from offbeat.errors import InputError
+
+DEVICES = (None, "cpu", "cuda")
+# The square of this many deviations, summed over a window, still fits in float32.
+_LARGEST_DEVIATION = 1e12
+
+State = dict[str, NDArray[Any]]
+
+
+def pick_device(name: str | None) -> torch.device:
+    """CUDA where there is one, unless the CPU is asked for. So what a GPU trained scores anywhere."""
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def training_device(name: str | None) -> torch.device:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("PyTorch finds no CUDA device; leave `device` out to use the CPU.")
+    return pick_device(name)
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies in it. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def centre_and_scale(history: Floats) -> tuple[Floats, Floats]:
+    """Each channel's mean and deviation. A flat channel's deviation counts as 1."""
+    deviation = history.std(axis=0)
+    # Judged against their size, values in tiny units are not mistaken for flat.
+    flat = (deviation <= 1e-8 * np.minimum(1, np.abs(history).max(axis=0))) | (np.ptp(history, axis=0) == 0)
+    return history.mean(axis=0), np.where(flat, 1, deviation)
+
+
+def standardised(values: Floats, centre: Floats, scale: Floats, device: torch.device) -> Tensor:
+    """Values whose last axis is the channels, as float32 on the device."""
+    standard = (values - centre) / scale
+    np.clip(standard, -_LARGEST_DEVIATION, _LARGEST_DEVIATION, out=standard)
+    return torch.from_numpy(standard.astype(np.float32, order="C")).to(device)
+
+
+def windows_at(values: Tensor, starts: Tensor, window: int) -> Tensor:
+    """Gather on the device: from (rows, channels) to (starts, channels, window)."""
+    return values.unfold(0, window, 1).index_select(0, starts)
+
+
+def nested(prefix: str, state: Mapping[str, NDArray[Any]]) -> State:
+    return {f"{prefix}.{name}": value for name, value in state.items()}
+
+
+def part(prefix: str, state: Mapping[str, NDArray[Any]]) -> State:
+    """Undo `nested`."""
+    return {name[len(prefix) + 1 :]: value for name, value in state.items() if name.startswith(f"{prefix}.")}
+
+
+def weights_of(network: nn.Module) -> State:
+    return nested(
+        "weights", {name: value.cpu().numpy().copy() for name, value in network.state_dict().items()}
+    )
+
+
+def load_weights(network: nn.Module, state: Mapping[str, NDArray[Any]]) -> None:
+    """Give a network that was built on the meta device, and so has no memory yet, its saved weights."""
+    weights = {
+        name: torch.tensor(value, dtype=torch.float32) for name, value in part("weights", state).items()
+    }
+    try:
+        network.load_state_dict(weights, assign=True)
+    except RuntimeError:
+        raise InputError("The saved weights do not fit this network; fit the detector again.") from None
+    network.eval()
