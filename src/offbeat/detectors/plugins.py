@@ -1,4 +1,4 @@
-"""Loading a class by `module:Class` or `file.py:Class`, and making a detector of it."""
+"""Making a detector of `module:Class` or `file.py:Class`, which are trusted, or `file.py`, which is not."""
 
 import importlib
 import importlib.util
@@ -11,14 +11,20 @@ from typing import Any
 
 from offbeat.detectors.adapter import Adapter, SlidingWindow
 from offbeat.detectors.base import Detector
+from offbeat.detectors.confined import Confined
 from offbeat.errors import InputError, OffbeatError
 
 _WINDOW_PARAMETERS = ("window", "max_windows")
 
 
 def load_class(name: str) -> type:
-    """Import the class, which runs its module's code."""
+    """Import the class, which runs its module's code. A file with no class named is a confined program."""
+    if name.endswith(".py"):
+        return Confined
     source, _, class_name = name.rpartition(":")
+    # A slip such as found.py:score must not run an untrusted program here.
+    if class_name in ("", "score"):
+        raise InputError(f"{name} names no class; give a program by its file alone, such as found.py.")
     try:
         module = _import_file(source) if source.endswith(".py") else _import_module(source)
     except Exception as error:
@@ -33,6 +39,8 @@ def load_class(name: str) -> type:
 
 def build(name: str, kind: type, parameters: dict[str, Any]) -> Detector:
     """Construct `kind`, inside an adapter unless it is a Detector already."""
+    if kind is Confined:
+        return _construct(name, kind, {"path": name} | parameters)
     if issubclass(kind, Detector):
         return _construct(name, kind, parameters)
     if hasattr(kind, "fit") and SlidingWindow.suits(kind):

@@ -1,5 +1,19 @@
-"""Made-up series whose faults are known."""
+"""Made-up anomalies, and a made-up series whose faults are known."""
 
+from offbeat.synthetic.generator import Anomaly, Injection, inject, random_source
+from offbeat.synthetic.mixes import MIXES, choose_mix
 from offbeat.synthetic.service import Example, Fault, example
+from offbeat.synthetic.shapes import SHAPES
 
-__all__ = ["Example", "Fault", "example"]
+__all__ = [
+    "MIXES",
+    "SHAPES",
+    "Anomaly",
+    "Example",
+    "Fault",
+    "Injection",
+    "choose_mix",
+    "example",
+    "inject",
+    "random_source",
+]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offbeat.arrays import Floats
+from offbeat.synthetic.generator import Injection
 
 ROWS_PER_HOUR = 12
 ROWS_PER_DAY = 24 * ROWS_PER_HOUR
@@ -51,27 +52,31 @@ def example(seed: int = 0) -> Example:
         start = day * ROWS_PER_DAY + hour * ROWS_PER_HOUR + int(rng.integers(ROWS_PER_HOUR))
         return range(start, start + round(hours * ROWS_PER_HOUR))
 
-    slow = Fault(during(9, 14, 0.25), "latency_ms", "spike")
-    outage = Fault(during(15, 10, 1.5), "requests_per_s", "dip")
-    frozen = Fault(during(18, 6, 10), "memory_gb", "stuck")
-    runaway = Fault(during(24, 1, 7), "cpu_percent", "level_shift")
+    # Each fault's type and size in robust deviations, its rows and channel, and the incident that it is.
+    planned = [
+        ("extremum", 25, during(9, 14, 1 / ROWS_PER_HOUR), "latency_ms", "spike"),
+        ("mean", -2.4, during(15, 10, 1.5), "requests_per_s", "dip"),
+        ("flatline", 0, during(18, 6, 10), "memory_gb", "stuck"),
+        ("mean", 1.9, during(24, 1, 7), "cpu_percent", "level_shift"),
+    ]
 
     load = _load(rows) * (1 + noise(0.012, memory=12))
-    requests = 1200 * load + noise(14)
-    cpu = 12 + 48 * load + noise(1.1)
-    latency = 80 + 35 * load**2 + noise(2.5)
-    memory = 9 + 2.5 * load + noise(0.06, memory=3)
-
-    latency[slow.rows] += [110, 190, 80]
-    requests[outage.rows] *= 0.35
-    memory[frozen.rows] = memory[frozen.rows.start]
-    cpu[runaway.rows] += 22
+    metrics = {
+        "requests_per_s": (1200 * load + noise(14)).round(),
+        "cpu_percent": (12 + 48 * load + noise(1.1)).round(1),
+        "latency_ms": (80 + 35 * load**2 + noise(2.5)).round(1),
+        "memory_gb": (9 + 2.5 * load + noise(0.06, memory=3)).round(3),
+    }
+    channels = list(metrics)
+    injection = Injection(np.column_stack(list(metrics.values())), rng)
+    for shape, size, span, channel, _ in planned:
+        injection.plant(shape, span, [channels.index(channel)], size)
 
     return Example(
         time=FIRST_MONDAY + rows * np.timedelta64(3600 // ROWS_PER_HOUR, "s"),
-        values=np.column_stack([requests.round(), cpu.round(1), latency.round(1), memory.round(3)]),
-        channels=["requests_per_s", "cpu_percent", "latency_ms", "memory_gb"],
-        faults=[slow, outage, frozen, runaway],
+        values=injection.values,
+        channels=channels,
+        faults=[Fault(span, channel, kind) for _, _, span, channel, kind in planned],
     )
 
 

@@ -1,0 +1,77 @@
+"""`offbeat inject`: add labelled synthetic anomalies to a table."""
+
+import os
+import sys
+from collections import Counter
+from typing import Any
+
+import click
+
+from offbeat.cli.options import column_names, reading_options, take_reading
+from offbeat.cli.streams import progress_bar, say_notes
+from offbeat.errors import InputError
+from offbeat.files import atomic_text, require_safe_output
+from offbeat.report.escaping import for_spreadsheet, printable
+
+mix_option = click.option(
+    "--mix",
+    type=click.Choice(["univariate", "multivariate"]),
+    help="Which anomalies to draw.  [default: by the number of channels]",
+)
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    default=0,
+    show_default=True,
+    metavar="N",
+    help="The same seed gives the same anomalies.",
+)
+
+
+@click.command("inject")
+@click.argument("source", metavar="INPUT")
+@click.option("-o", "--out", required=True, metavar="FILE.csv", help="Where to write, or - for stdout.")
+@click.option("--key", metavar="FILE.csv", help="Also write each anomaly's type, rows and channels.")
+@seed_option
+@mix_option
+@click.option(
+    "--types",
+    metavar="A,B",
+    multiple=True,
+    callback=column_names,
+    help="Draw only from these: mean, platform, trend, variance, extremum, amplitude, discord, warp, phase, "
+    "flatline, scramble.",
+)
+@click.option("--fraction", type=float, metavar="F", help="The share of rows to label.  [default: the mix's]")
+@click.option("--normal-until", metavar="TIME|ROWS", help="Leave the data before this untouched.")
+@reading_options
+def command(source: str, out: str, key: str | None, **options: Any) -> None:
+    """Add labelled synthetic anomalies to your data.
+
+    The output has the input's columns and rows, and a last column, Label, that is 1 on an anomaly.
+    """
+    for path in filter(None, (out if out != "-" else None, key)):
+        require_safe_output(path, [source])
+        if not path.lower().endswith(".csv") and not path.startswith("/dev/"):
+            raise InputError(
+                f"The output is plain CSV, so it cannot be {path}; give a name that ends in .csv."
+            )
+    if key and os.path.realpath(key) == os.path.realpath(out):
+        raise InputError("--out and --key name the same file; give each its own.")
+    with progress_bar("Injecting anomalies"):
+        from offbeat import injecting
+
+        reading = take_reading(options)
+        injected = injecting.into_table(source, reading, **options)
+        if out == "-":
+            injecting.write_csv(injected.table, sys.stdout, for_spreadsheet)
+        for path, table in (out, injected.table), (key, injected.key):
+            if path and path != "-":
+                with atomic_text(path) as file:
+                    injecting.write_csv(table, file, for_spreadsheet)
+    say_notes(injected.notes)
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(injected.key["type"]).most_common())
+    labelled = f"{injected.table[injecting.LABEL].sum():,} of {len(injected.table):,} rows are labelled"
+    click.echo(
+        f"Injected {len(injected.key):,} anomalies ({kinds}); {labelled} in {printable(out)}.", err=True
+    )

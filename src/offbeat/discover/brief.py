@@ -1,0 +1,63 @@
+"""What every driver is told, and the program that it starts from."""
+
+from typing import Any
+
+SEED = '''\
+"""Z-score: how far a row lies from the training mean, on its worst channel."""
+
+import numpy as np
+
+
+def score(train, test):
+    spread = train.std(axis=0) + 1e-9
+    return np.abs((test - train.mean(axis=0)) / spread).max(axis=1)
+'''
+
+_TASK = """\
+Write an anomaly detector for time series, as one Python file that defines:
+
+    def score(train, test):
+
+- `train` is mostly normal data, and `test` holds the rows that follow it. Both are finite float64 arrays
+  shaped (rows, channels), in the data's own units. A channel may be constant.
+- Return a finite float array of shape (len(test),). Higher means more anomalous.
+- Import only NumPy and the standard library. There are no files, network, threads or subprocesses, and what
+  you print is dropped. Seed any randomness.
+- It is called on {series:,} series. Channels: {channels}. Rows: {train_rows} in train, {test_rows} in test.
+  All the calls together have {seconds:g} seconds on one core, and {gigabytes:g} GB.
+- Later it will meet other lengths, down to a test of one row, so judge a row by `train` and by nearby rows.
+
+The score is the mean VUS-PR, from 0 to 1, on synthetic anomalies injected into `test`. Some change the
+magnitude, and some change only the shape while staying in range. The aim is to find real anomalies, so do not
+exploit how the synthetic ones are made or placed.
+
+Aim for a short, fast, readable program that rests on one principle. Prefer a better idea to an ensemble or to
+tuned constants. Begin the file with a one-line docstring that states the idea.
+
+No try is accepted or reverted. Learn from the ones that scored lower too, and build on any of them or start
+afresh. The best program overall is the result.
+"""
+
+_STEPS = """\
+## How to work
+
+1. Edit `program.py`, and nothing else.
+2. In this folder, run `offbeat discover eval`. It runs the program confined, prints its score or its error's
+   type and line, and adds the try to `ledger.jsonl`, where every earlier program and score can be read.
+3. Repeat, for as many tries as you were asked, or else 25. `found.py` always holds the best so far.
+4. Once, at the very end, run `offbeat discover report`. It uses anomalies that the search has not seen.
+
+Do not open the user's data, or the `.data.npz` file beside this folder, which holds it and the labels.
+"""
+
+
+def task(setup: dict[str, Any]) -> str:
+    spans = {
+        name: " to ".join(f"{end:,}" for end in dict.fromkeys(setup[name]))
+        for name in ("channels", "train_rows", "test_rows")
+    }
+    return _TASK.format(series=setup["series"], **spans, **setup["limits"])
+
+
+def for_agent(setup: dict[str, Any]) -> str:
+    return f"# Find a detector\n\n{task(setup)}\n{_STEPS}"

@@ -1,0 +1,81 @@
+"""Was the search worth it? The winner meets the built-in detectors on anomalies that it has not seen."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from offbeat.arrays import Floats
+from offbeat.detectors import detector
+from offbeat.discover import harness
+from offbeat.discover.search import FOUND, Search
+from offbeat.errors import OffbeatError
+
+RIVALS = ("neighbors", "spectral", "zscore")
+"""The built-in detectors that train no network."""
+_LEAST_FOR_AN_INTERVAL = 5
+
+
+@dataclass(frozen=True)
+class Standing:
+    name: str
+    score: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Report:
+    standings: list[Standing]
+    """Best first."""
+    verdict: str
+    notes: list[str]
+
+
+def report(search: Search, also: Sequence[str], progress: Callable[[int, int, str], None]) -> Report:
+    winner, injections = search.best, search.load("report")
+    cases = [case for cases in injections for case in cases]
+    rivals = {name: detector(name) for name in (*RIVALS, *also)}
+    results: dict[str, tuple[Floats, float]] = {}
+    notes = []
+    for done, name in enumerate([FOUND, *rivals]):
+        progress(done, len(rivals) + 1, f"Scoring {name}")
+        try:
+            if done == 0:
+                results[FOUND] = harness.run_program(winner.program, injections, search.limits)
+                continue
+            began = time.monotonic()
+            scores = [rivals[name].fit(case.train).score(case.test) for case in cases]
+            seconds = time.monotonic() - began
+            results[name] = np.array(list(map(harness.accuracy, cases, scores))), seconds
+        except OffbeatError as error:
+            if done == 0:
+                raise OffbeatError(
+                    f"The winner failed on the unseen anomalies ({error}); search on."
+                ) from None
+            notes.append(f"Left out {name}: {error}")
+
+    standings = [
+        Standing(name, float(figures.mean()), seconds) for name, (figures, seconds) in results.items()
+    ]
+    standings.sort(key=lambda standing: -standing.score)
+    rival = next(standing.name for standing in standings if standing.name != FOUND)
+    if any(earlier["winner"] != winner.number for earlier in search.ledger.reports):
+        notes.append("An earlier report used these anomalies; if it guided later tries, this one flatters.")
+    search.ledger.add_report(
+        {"winner": winner.number, "scores": {one.name: round(one.score, 6) for one in standings}}
+    )
+    return Report(standings, _verdict(results[FOUND][0] - results[rival][0], rival), notes)
+
+
+def _verdict(gains: Floats, rival: str) -> str:
+    """From a bootstrap over the cases."""
+    gap = f"{FOUND} is {abs(gains.mean()):.3f} {'above' if gains.mean() > 0 else 'below'} {rival}"
+    if len(gains) < _LEAST_FOR_AN_INTERVAL:
+        return f"{gap}, on too few cases to trust; start again with more --injections."
+    rng = np.random.default_rng(0)
+    low, high = np.quantile([rng.choice(gains, len(gains)).mean() for _ in range(2000)], [0.025, 0.975])
+    gap += f" (95% interval {low:+.3f} to {high:+.3f})"
+    if low > 0:
+        return f"{gap}: on these synthetic anomalies, the search paid off."
+    return f"{gap}: " + (f"keep to {rival}." if high < 0 else "the difference may be chance.")

@@ -1,0 +1,70 @@
+"""The training regions of the user's series: all that a search ever sees."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from offbeat import io
+from offbeat.arrays import Bools, Floats
+from offbeat.discover.cases import LEAST_ROWS
+from offbeat.errors import InputError
+from offbeat.incidents import Options
+from offbeat.rhythm import as_rates
+from offbeat.series import Series
+
+_PREFIX_IN_NAME = re.compile(r"_tr_(\d+)[_.]")
+
+
+class Region(NamedTuple):
+    values: Floats
+    missing: Bools
+
+
+def read_regions(
+    paths: Sequence[str],
+    normal_until: Any,
+    max_rows: int,
+    reading: io.ReadOptions,
+    progress: Callable[[int, int, str], None],
+) -> tuple[list[Region], list[str]]:
+    """Each series up to `normal_until`, or the prefix that a TSB-AD name states, or whole; and notes."""
+    regions, notes, short, cut = [], [], 0, 0
+    for done, path in enumerate(paths):
+        progress(done, len(paths), "Reading")
+        named = None if normal_until else _PREFIX_IN_NAME.search(Path(path).name)
+        options = Options(normal_until=named[1] if named else normal_until)
+        notes += ["Took only the training prefix of files named as in TSB-AD."] if named else []
+        try:
+            read = io.read(path, **reading)
+            for series in read.values() if isinstance(read, dict) else [read]:
+                stop = min(len(series), options.rows_until(series)) if named or normal_until else len(series)
+                if stop < LEAST_ROWS:
+                    short += 1
+                    continue
+                cut += stop > max_rows
+                region, remarks = as_rates(_between(series, max(0, stop - max_rows), stop))
+                regions.append(Region(region.values, region.missing))
+                notes += series.notes + remarks
+        except InputError as error:
+            raise InputError(f"{path}: {error}" if len(paths) > 1 else str(error)) from None
+    if not regions:
+        raise InputError(
+            f"No series has {LEAST_ROWS} rows of training data, which a search needs; give more."
+        )
+    notes += [f"Left out {short:,} series with under {LEAST_ROWS} rows of training data."] if short else []
+    notes += [f"Took the last {max_rows:,} training rows of {cut:,} series; see --max-rows."] if cut else []
+    return regions, list(dict.fromkeys(notes))
+
+
+def _between(series: Series, start: int, stop: int) -> Series:
+    values, missing = series.values[start:stop].copy(), series.missing[start:stop]
+    for channel in np.flatnonzero(missing[-1]):  # these were bridged towards a later row
+        known = np.flatnonzero(~missing[:, channel])
+        first, level = (known[-1], values[known[-1], channel]) if len(known) else (0, 0)
+        values[first:, channel] = level
+    time = None if series.time is None else series.time[start:stop]
+    return replace(series, values=values, missing=missing, time=time)

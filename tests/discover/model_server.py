@@ -1,0 +1,95 @@
+"""A loopback server that plays a script of replies, in OpenAI's and Anthropic's formats."""
+
+import json
+import threading
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+ENDINGS = {
+    "whole": ("stop", "end_turn"),
+    "cut": ("length", "max_tokens"),
+    "refused": ("content_filter", "refusal"),
+}
+
+
+@dataclass
+class Says:
+    text: str | None
+    ending: str = "whole"
+
+    def answer(self, is_openai):
+        if is_openai:
+            message = {"role": "assistant", "content": self.text}
+            return {
+                "object": "chat.completion",
+                "choices": [{"index": 0, "message": message, "finish_reason": ENDINGS[self.ending][0]}],
+                "usage": {"prompt_tokens": 900, "completion_tokens": 100, "total_tokens": 1000},
+            }
+        thinking = {"type": "thinking", "thinking": "```python\ndef score(): draft\n```", "signature": ""}
+        return {
+            "type": "message",
+            "role": "assistant",
+            "content": [thinking, {"type": "text", "text": self.text}] if self.text else [],
+            "stop_reason": ENDINGS[self.ending][1],
+            "usage": {"input_tokens": 900, "output_tokens": 100},
+        }
+
+
+@dataclass
+class Fails:
+    status: int
+    message: str = "No."
+    headers: dict = field(default_factory=lambda: {"retry-after": "0"})
+
+    def answer(self, is_openai):
+        return {"error": {"type": "some_error", "message": self.message}} | (
+            {} if is_openai else {"type": "error"}
+        )
+
+
+HANG, HANG_UP = "hang", "hang up"
+
+
+def code(program):
+    return Says(f"An idea.\n```python\n{program}\n```\nThat is all.")
+
+
+@contextmanager
+def serving(*script):
+    """Gives the server, with `url`, `requests` (their bodies) and `hung`, which is set once it hangs."""
+    steps, closing = iter(script), threading.Event()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.requests.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+            server.keys.add(
+                self.headers["x-api-key"] or self.headers["authorization"].removeprefix("Bearer ")
+            )
+            step = next(steps, Fails(400, "The script is over."))
+            if step == HANG:
+                server.hung.set()
+                closing.wait()
+            if step in (HANG, HANG_UP):
+                return
+            body = json.dumps(step.answer(self.path.endswith("/chat/completions"))).encode()
+            with suppress(ConnectionError):
+                self.send_response(getattr(step, "status", 200))
+                headers = {"content-type": "application/json", "content-length": len(body)}
+                for name, value in (headers | getattr(step, "headers", {})).items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.url, server.hung = f"http://127.0.0.1:{server.server_port}", threading.Event()
+        server.requests, server.keys = [], set()
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            closing.set()
+            server.shutdown()
