@@ -2,27 +2,33 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Unpack
 
-from offbeat import pipeline
+from offbeat import fleet
 from offbeat.arrays import Floats
 from offbeat.detectors import Detector
-from offbeat.files import atomic_text, expanded, require_safe_output
+from offbeat.errors import InputError
+from offbeat.files import atomic_text, require_safe_output
 from offbeat.incidents import Incident
+from offbeat.io import ReadOptions
+from offbeat.io.prometheus import take_query
+from offbeat.pipeline import Job
 from offbeat.report import figure, page, tables, wording
 
 if TYPE_CHECKING:
     import pandas as pd
     from plotly.graph_objects import Figure
 
+    from offbeat.model import Model
+
 
 class Result:
     """What `detect` found."""
 
-    def __init__(self, findings: pipeline.Findings, source: Path | None = None) -> None:
-        self._findings = findings
-        self._source = source
+    def __init__(self, run: fleet.Run, title: str, sources: list[str]) -> None:
+        self._run, self._findings = run, run.findings
+        self._title, self._sources = title, sources
 
     @property
     def incidents(self) -> list[Incident]:
@@ -30,8 +36,15 @@ class Result:
         return self._findings.incidents
 
     @property
+    def ranked(self) -> list[Incident]:
+        """The incidents of all series, most severe first."""
+        return self._findings.ranked
+
+    @property
     def scores(self) -> Floats:
         """One per input row, in the input's order. Higher is more anomalous, and NaN is not checked."""
+        if self._findings.scores is None:
+            raise InputError("The scores were not kept; call detect without scores=False.")
         return self._findings.scores
 
     @property
@@ -53,13 +66,14 @@ class Result:
 
         The defaults are the series with the most severe incident, and six channels, blamed ones first.
         """
-        return figure.plot(self._findings, series, [channels] if isinstance(channels, str) else channels)
+        findings = self._findings if series is None else self._run.with_arrays_of(str(series))
+        return figure.plot(findings, series, [channels] if isinstance(channels, str) else channels)
 
     def to_html(self, path: str | os.PathLike[str] | None = None, *, title: str | None = None) -> str | None:
         """Write the report, one file that works offline. With no path, return its text."""
         if path is not None:
-            require_safe_output(path, [self._source] if self._source else [])
-        html = page.report(self._findings, title or (self._source.name if self._source else "Incidents"))
+            require_safe_output(path, self._sources)
+        html = page.report(self._findings, title or self._title)
         if path is None:
             return html
         with atomic_text(path) as file:
@@ -74,48 +88,57 @@ class Result:
 
 
 def detect(
-    data: Any,
+    data: Any = None,
     *,
     detector: str | Detector | None = None,
     parameters: Mapping[str, Any] | None = None,
+    model: "Model | str | os.PathLike[str] | None" = None,
     normal_until: Any = None,
-    time: str | None = None,
-    columns: Sequence[str] | None = None,
-    ignore: Sequence[str] | None = None,
-    id: str | None = None,
-    timezone: str | None = None,
     sensitivity: str = "normal",
     direction: str = "both",
     min_duration: Any = None,
+    prometheus: str | None = None,
+    query: str | None = None,
+    since: Any = None,
+    until: Any = None,
+    step: Any = None,
+    jobs: int | None = None,
+    cluster: Any = None,
+    scores: bool = True,
+    **reading: Unpack[ReadOptions],
 ) -> Result:
-    """Find the incidents in a path, an array (rows, channels), or a pandas, polars or Arrow table.
+    """Find the incidents in files, an array (rows, channels), a pandas, polars or Arrow table, or Prometheus.
 
     Args:
+        data: A path, a folder, a glob or a list of these; or an array, a table or an `offbeat.Prometheus`.
         detector: A name or a `Detector`.
         parameters: The parameters of a detector that is given by name.
+        model: What `offbeat.fit` learned, or its file, to judge against.
         normal_until: A time or a count of rows, before which the data is believed normal.
-        time, id: The columns that hold the times, and the series' ids in a long table.
-        columns, ignore: The only channels to check, or those to leave out.
-        timezone: The zone of times that name none, such as "Europe/Berlin".
         sensitivity: "low", "normal" or "high".
         direction: "up", "down" or "both".
         min_duration: Leave out shorter incidents; a duration such as "15m", or a count of rows.
+        prometheus, query, since, until, step: In place of `data`, as for `offbeat.Prometheus`.
+        jobs: How many processes check the series. By default, as many as pay.
+        cluster: A Dask scheduler's address, or a client, to check them there.
+        scores: False saves keeping a score for every row, and fetching it from the cluster.
+        reading: The keywords of `offbeat.read`, such as `time`, `id`, `columns`, `ignore` and `timezone`.
 
     Raises:
         InputError: Nothing could be checked. The message says what to do.
     """
-    findings = pipeline.run(
-        data,
+    asked = {"prometheus": prometheus, "query": query, "since": since, "until": until, "step": step}
+    inputs = fleet.find_inputs(take_query(asked, has_data=data is not None) or data)
+    job = Job.of(
         detector=detector,
         parameters=parameters,
+        model=model,
         normal_until=normal_until,
-        time=time,
-        columns=columns,
-        ignore=ignore,
-        id=id,
-        timezone=timezone,
         sensitivity=sensitivity,
         direction=direction,
         min_duration=min_duration,
+        **reading,
     )
-    return Result(findings, expanded(data).absolute() if isinstance(data, str | os.PathLike) else None)
+    run = fleet.run(inputs, replace(job, wants_scores=scores), jobs=jobs, cluster=cluster)
+    sources = [*inputs.paths, os.fspath(model)] if isinstance(model, str | os.PathLike) else inputs.paths
+    return Result(run, inputs.title, list(map(os.path.abspath, sources)))

@@ -212,7 +212,7 @@ def test_a_crash_never_has_the_status_of_incidents(monkeypatch, fault, status):
     def crash(*_, **__):
         raise fault
 
-    monkeypatch.setattr(pipeline, "run", crash)
+    monkeypatch.setattr(pipeline.job, "check", crash)
     assert run("detect", "data/spike.csv").exit_code == status
     assert run("detect", "data").exit_code == status
 

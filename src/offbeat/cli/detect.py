@@ -1,70 +1,36 @@
-"""`offbeat detect`: from files to incidents."""
+"""`offbeat detect`: from files or Prometheus to incidents."""
 
 import os
 import re
 import sys
 from contextlib import ExitStack
-from pathlib import Path
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from offbeat.cli.options import column_names, parameters
+from offbeat.cli import options as shared
 from offbeat.cli.streams import CANNOT_CHECK, INCIDENTS_FOUND, progress_bar, say_errors, say_notes
 from offbeat.errors import InputError
 from offbeat.files import atomic_text, expanded, require_safe_output
 
 if TYPE_CHECKING:
-    from offbeat.batch import Batch, Inputs
+    from offbeat.pipeline import Findings
 
 STRAY_SHARE = 0.01
 """Up to this share of rows without a time pass for stray lines, such as a logger's messages."""
+_SERIES_DRAWN = {"table": 40, "json": 1, "csv": 1}
 
 
 @click.command("detect")
-@click.argument("names", metavar="INPUT...", nargs=-1, required=True)
-@click.option(
-    "--time",
-    metavar="COL",
-    help="The column of times, or Date,Time for two. COL:dmy, COL:mdy or COL:ymd states the order of a date.",
-)
-@click.option(
-    "--columns", metavar="A,B", multiple=True, callback=column_names, help="Check only these channels."
-)
-@click.option(
-    "--ignore", metavar="A,B", multiple=True, callback=column_names, help="Leave out these columns."
-)
-@click.option(
-    "--id",
-    metavar="COL",
-    help="The column that names the series in a long table, or host,metric for several.",
-)
-@click.option("--timezone", metavar="TZ", help="The zone of times that name none, such as Europe/Berlin.")
-@click.option(
-    "--detector", metavar="NAME", help="neighbors (the default), spectral, zscore, or module:Class."
-)
-@click.option(
-    "--set",
-    "parameters",
-    metavar="KEY=VALUE",
-    multiple=True,
-    callback=parameters,
-    help="A parameter of the detector; repeat for more.",
-)
+@click.argument("names", metavar="INPUT...", nargs=-1)
+@shared.reading_options
+@shared.prometheus_options
+@shared.range_options
+@shared.detector_options
+@click.option("--model", metavar="FILE", help="Judge against what `offbeat fit` learned.")
 @click.option("--normal-until", metavar="TIME|ROWS", help="The data before this is believed normal.")
-@click.option(
-    "--sensitivity",
-    type=click.Choice(["low", "normal", "high"]),
-    default="normal",
-    help="Higher reports more.",
-)
-@click.option(
-    "--direction",
-    type=click.Choice(["up", "down", "both"]),
-    default="both",
-    help="Which departures to report.",
-)
-@click.option("--min-duration", metavar="D", help="Leave out shorter incidents: 15m, 2h, or a count of rows.")
+@shared.verdict_options
 @click.option(
     "--format",
     "form",
@@ -75,28 +41,41 @@ STRAY_SHARE = 0.01
 @click.option("--scores", metavar="FILE", help="Write each input row's score, as CSV.")
 @click.option("--report", metavar="FILE.html", help="Write a report with plots that works offline.")
 @click.option("--exit-code", is_flag=True, help="Exit with status 1 if there are incidents.")
-@click.option(
-    "--jobs", metavar="N", type=click.IntRange(min=1), default=1, help="Check this many files at once."
-)
+@shared.jobs_option
+@click.option("--cluster", metavar="ADDRESS", help="Work on the Dask cluster whose scheduler is here.")
 def command(
-    names: tuple[str, ...], form: str, scores: str | None, report: str | None, exit_code: bool, **options: Any
+    names: tuple[str, ...],
+    form: str,
+    scores: str | None,
+    report: str | None,
+    exit_code: bool,
+    jobs: int | None,
+    cluster: str | None,
+    **options: Any,
 ) -> None:
-    """Find the incidents in files, folders, globs, or - (stdin).
+    """Find the incidents in files, folders, globs, - (stdin), or a Prometheus query.
 
     The times, channels and series ids are found without options, and every guess is noted on standard error.
     The exit status is 0 when all data were checked, and 2 when some could not be.
     """
     with progress_bar("Reading") as progress:
-        from offbeat import batch
+        from offbeat import fleet, pipeline
         from offbeat.report import tables, wording
 
-        inputs = batch.find_inputs(names)
-        _check_outputs(inputs, scores, report)
-        outcome = batch.run(inputs, progress=progress, **options)
+        query = shared.take_prometheus(options, has_files=bool(names))
+        inputs = fleet.find_inputs(query or names)
+        _check_outputs([*inputs.paths, *filter(None, [options["model"]])], scores, report)
+        job = pipeline.Job.of(**options)
+        job = replace(
+            job,
+            most_kept=job.most_kept if report else _SERIES_DRAWN[form],
+            wants_scores=True,
+            wants_labels=bool(scores),
+        )
+        findings = fleet.run(inputs, job, jobs=jobs, cluster=cluster, progress=progress).findings
         progress(0, 1, "Writing")
-        _write_outputs(outcome, inputs, _title(names), scores, report)
+        _write_outputs(findings, inputs.title, scores, report)
 
-    findings = outcome.findings
     say_notes(findings.notes)
     if form == "table":
         from offbeat.report import terminal
@@ -105,9 +84,10 @@ def command(
     else:
         sys.stdout.write(tables.as_json(findings) if form == "json" else tables.as_csv(findings))
     failures = wording.failures(findings) or [
-        f"Could not check {rows:,} of the {len(found.scores):,} rows of {path}; give them readable times."
-        for path, found in outcome.by_input.items()
-        if (rows := wording.rows_not_checked(found)) > max(1, STRAY_SHARE * len(found.scores))
+        f"Could not check {sheet.not_checked:,} of the {sheet.rows:,} rows of {path or inputs.title}; "
+        "give them readable times."
+        for path, sheet in findings.sheets.items()
+        if sheet.not_checked > max(1, STRAY_SHARE * sheet.rows)
     ]
     if failures:
         sys.stdout.flush()
@@ -117,14 +97,14 @@ def command(
         sys.exit(INCIDENTS_FOUND)
 
 
-def _check_outputs(inputs: "Inputs", scores: str | None, report: str | None) -> None:
-    from offbeat.batch import TABLE_SUFFIXES
+def _check_outputs(sources: list[str], scores: str | None, report: str | None) -> None:
+    from offbeat.fleet import TABLE_SUFFIXES
 
     for output in (scores, report):
         if output == "-":
             raise InputError("Standard output carries the incidents; give --scores and --report a file name.")
         if output is not None:
-            require_safe_output(output, inputs.paths)
+            require_safe_output(output, sources)
     if scores and report and os.path.realpath(scores) == os.path.realpath(report):
         raise InputError("--scores and --report name the same file; give each its own.")
     if scores:
@@ -152,19 +132,14 @@ def _check_scores_file(name: str, table_suffixes: tuple[str, ...]) -> None:
             )
 
 
-def _write_outputs(
-    outcome: "Batch", inputs: "Inputs", title: str, scores: str | None, report: str | None
-) -> None:
-    from offbeat.report import page, tables
-
+def _write_outputs(findings: "Findings", title: str, scores: str | None, report: str | None) -> None:
     # Neither old file is replaced until both new ones are complete.
     with ExitStack() as files:
         if scores:
-            tables.write_scores(files.enter_context(atomic_text(scores)), outcome.by_input, inputs.several)
+            from offbeat.report.scores import write_scores
+
+            write_scores(files.enter_context(atomic_text(scores)), findings)
         if report:
-            files.enter_context(atomic_text(report)).write(page.report(outcome.findings, title))
+            from offbeat.report import page
 
-
-def _title(names: tuple[str, ...]) -> str:
-    first = "Standard input" if names[0] == "-" else Path(names[0]).name or names[0]
-    return first if len(names) == 1 else f"{first} and {len(names) - 1:,} more"
+            files.enter_context(atomic_text(report)).write(page.report(findings, title))

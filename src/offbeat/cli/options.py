@@ -142,18 +142,8 @@ def take_reading(options: dict[str, Any]) -> "ReadOptions":
 
 def take_prometheus(options: dict[str, Any], has_files: bool) -> "Prometheus | None":
     """Remove `prometheus_options` and `range_options` from a command's options, and give their query."""
-    taken = {name: options.pop(name, None) for name in ("prometheus", "query", "since", "until", "step")}
-    given = {name: value for name, value in taken.items() if value is not None}
-    if "prometheus" not in given:
-        if given:
-            raise InputError(f"--{next(iter(given))} goes with --prometheus; give the server's address too.")
-        if not has_files:
-            raise click.UsageError("Name an input, or give --prometheus and --query.")
-        return None
-    if has_files:
-        raise InputError("Give either files or --prometheus, not both.")
-    if not given.get("query"):
-        raise InputError("--prometheus needs a --query, such as 'rate(http_requests_total[5m])'.")
-    from offbeat.io.prometheus import Prometheus
+    from offbeat.io.prometheus import take_query
 
-    return Prometheus(given.pop("prometheus"), **given)
+    if not has_files and not any(options.get(name) for name in ("prometheus", "query")):
+        raise click.UsageError("Name an input, or give --prometheus and --query.")
+    return take_query(options, has_files)

@@ -1,7 +1,7 @@
 """Series from Prometheus: a range query, or its saved response."""
 
 from offbeat.io.prometheus.client import TOKEN_VARIABLE, Server, UnavailableError
-from offbeat.io.prometheus.query import Prometheus, milliseconds
+from offbeat.io.prometheus.query import Prometheus, milliseconds, take_query
 from offbeat.io.prometheus.response import SAYS, Samples, Trace, is_response, parse
 
 __all__ = [
@@ -15,4 +15,5 @@ __all__ = [
     "is_response",
     "milliseconds",
     "parse",
+    "take_query",
 ]

@@ -4,6 +4,7 @@ import re
 import time
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Any
 
 from offbeat.errors import InputError
 from offbeat.io.prometheus.client import Server
@@ -45,6 +46,21 @@ class Prometheus:
             )
         with Server(self.url) as server:
             return server.query_range(self.query, start, end, step)
+
+
+def take_query(options: dict[str, Any], has_data: bool) -> Prometheus | None:
+    """Remove the options `prometheus`, `query`, `since`, `until` and `step`, and give their query, if any."""
+    taken = {name: options.pop(name, None) for name in ("prometheus", "query", "since", "until", "step")}
+    given = {name: value for name, value in taken.items() if value is not None}
+    if not given:
+        return None
+    if "prometheus" not in given:
+        raise InputError(f"--{next(iter(given))} goes with --prometheus; give the server's address too.")
+    if has_data:
+        raise InputError("Give either an input or --prometheus, not both.")
+    if not given.get("query"):
+        raise InputError("--prometheus needs a --query, such as 'rate(http_requests_total[5m])'.")
+    return Prometheus(given.pop("prometheus"), **given)
 
 
 def milliseconds(duration: str | timedelta | float, option: str) -> int:

@@ -1,0 +1,108 @@
+"""Cut the inputs into tasks: a file each, pieces of a Parquet dataset, or batches of what is read here."""
+
+import math
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from offbeat.errors import OffbeatError
+from offbeat.fleet.inputs import STDIN, Inputs, is_plain_file
+from offbeat.fleet.tasks import Held, Task
+from offbeat.io import ReadOptions
+from offbeat.io.each import read_each
+
+if TYPE_CHECKING:
+    from offbeat.io.partitions import Dataset
+
+ROWS_PER_BATCH = 64_000
+"""About a tenth of a second's work: enough to repay sending it."""
+TASKS_PER_WORKER = 16
+LARGE_ROWS, LARGE_BYTES = 2_000_000, 50_000_000
+"""From here, several processes pay with any detector."""
+
+Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
+
+
+@dataclass(eq=False)
+class Plan:
+    names: list[str] = field(default_factory=list)
+    """The inputs' names: one empty name where the results need not carry it."""
+    tasks: list[Task] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    size: float = 0
+    """1 or more where several processes are sure to pay."""
+    has_unread_files: bool = False
+
+    @property
+    def is_one_series(self) -> bool:
+        return self.names == [""] and sum(len(task.places) for task in self.tasks) == 1
+
+
+def plan(inputs: Inputs, reading: ReadOptions, workers: int, mapper: Mapper = map) -> Plan:
+    """`mapper` runs a function over a list, in order, where the workers are."""
+    made = Plan(failed=dict(inputs.empty), notes=list(inputs.notes))
+    sources = _sources(inputs, reading)
+    # A folder or pattern names its files in the results, however few it has.
+    is_sole = len(inputs.files) < 2 and [name for name, _ in sources] == (list(inputs.files) or [""])
+    for name, source in sources:
+        number = len(made.names)
+        made.names.append("" if is_sole else name)
+        path = os.path.abspath(name) if name not in ("", STDIN) else ""  # noqa: PTH100
+        if source is not inputs.data and not isinstance(source, str):
+            _add_pieces(made, number, source, workers, mapper)
+        elif len(sources) > 1 and is_plain_file(name):
+            made.tasks.append(Task(number, path, [(0, None)], name=name))
+            made.size += os.path.getsize(path) / LARGE_BYTES  # noqa: PTH202
+            made.has_unread_files = True
+        else:
+            try:
+                _add_batches(made, number, path, read_each(source, **reading), workers)
+            except OffbeatError as error:
+                if is_sole:
+                    raise
+                made.failed[name] = str(error)
+    return made
+
+
+def _sources(inputs: Inputs, reading: ReadOptions) -> list[tuple[str, Any]]:
+    """Each input's name, with its path, its dataset or the data itself."""
+    sources: list[tuple[str, Any]] = [] if inputs.files else [("", inputs.data)]
+    for name, paths in inputs.files.items():
+        dataset = None
+        if paths and all(path.lower().endswith(".parquet") and is_plain_file(path) for path in paths):
+            from offbeat.io.partitions import find_dataset
+
+            dataset = find_dataset(name, paths, reading)
+        sources += [(name, dataset)] if dataset else [(path, path) for path in paths]
+    return sources
+
+
+def _add_batches(made: Plan, number: int, path: str, everything: Any, workers: int) -> None:
+    places = list(enumerate(everything))
+    rows = _input_length(Held(everything, places)) if len(places) > 1 else 0
+    tasks = max(rows / ROWS_PER_BATCH, TASKS_PER_WORKER * workers)
+    size = math.ceil(len(places) / tasks)
+    for batch in (places[first : first + size] for first in range(0, len(places), size)):
+        made.tasks.append(Task(number, path, batch, Held(everything, batch)))
+    made.size += rows / LARGE_ROWS
+
+
+def _input_length(held: Held) -> int:
+    return next((series.input_length for _, _, series in held if not isinstance(series, str)), 0)
+
+
+def _add_pieces(made: Plan, number: int, dataset: "Dataset", workers: int, mapper: Mapper) -> None:
+    from offbeat.io.partitions import cut, take_census
+
+    counted = []
+    for part, census in zip(dataset.parts, mapper(take_census, dataset.parts), strict=True):
+        if isinstance(census, str):
+            made.failed[part.name] = census
+        else:
+            counted.append((part, census))
+    made.notes += dataset.notes
+    for piece in cut(counted, workers):
+        made.tasks.append(Task(number, "", list(enumerate(piece.ids, piece.first)), piece))
+    made.size += sum(census.rows.sum() for _, census in counted) / LARGE_ROWS

@@ -1,0 +1,108 @@
+"""Run a plan here, in other processes, or on a cluster."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from offbeat import workers
+from offbeat.errors import InputError
+from offbeat.fleet import tasks
+from offbeat.fleet.cluster import connected
+from offbeat.fleet.inputs import Inputs
+from offbeat.fleet.planning import Plan, plan
+from offbeat.io import ReadOptions
+from offbeat.pipeline import Findings, Job, Summary, Tally
+from offbeat.pipeline.names import series_name, stem_parts
+from offbeat.pipeline.tally import in_the_name_of, renamed
+from offbeat.series import Series
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    findings: Findings
+    job: Job
+    origins: dict[str | None, tuple[tasks.Task, int]]
+    """For each series whose arrays were dropped, its task and its place in its input."""
+
+    def with_arrays_of(self, name: str) -> Findings:
+        """The findings, with this series among `checked`. If its arrays were dropped, it is checked again."""
+        if name not in self.origins:
+            return self.findings
+        summary = next(summary for summary in self.findings.summaries if summary.id == name)
+        task, place = self.origins[name]
+        entries = (entry for entry in task.entries(self.job.reading) if entry.place == place)
+        for again in self.job.outcomes(entries, task.path):
+            if again.checked and renamed(Summary.of(again.checked), name).incidents == summary.incidents:
+                checked = [*self.findings.checked, in_the_name_of(summary, again.checked)]
+                return replace(self.findings, checked=checked)
+        raise InputError(f"The data of {name} have changed since they were checked; check them again.")
+
+
+def run(
+    inputs: Inputs,
+    job: Job,
+    *,
+    jobs: int | None = None,
+    cluster: Any = None,
+    progress: Callable[[int, int, str], None] = lambda done, total, what: None,
+) -> Run:
+    """Check every series of every input. One that fails does not stop the others.
+
+    `jobs` is a number of processes, and None takes as many as pay. `cluster` is a Dask scheduler's address,
+    or a client.
+    """
+    if jobs is not None and (cluster is not None or not isinstance(jobs, int) or jobs < 1):
+        raise InputError(
+            "Give --jobs as a count of processes, 1 or more."
+            if cluster is None
+            else "A cluster decides its own number of workers; leave out --jobs."
+        )
+    with ExitStack() as stack:
+        remote = None if cluster is None else stack.enter_context(connected(cluster))
+        progress(0, 1, "Reading")
+        if remote:
+            made = plan(inputs, job.reading, remote.threads(), remote.map)
+        else:
+            made = plan(inputs, job.reading, jobs or os.cpu_count() or 1)
+        tally = Tally(made.names, job)
+        work = partial(tasks.work, job, is_alone=made.is_one_series)
+        waiting = (replace(task, bar=tally.worst.bar) for task in made.tasks)
+        if remote:
+            finished = remote.as_finished(work, waiting, tasks.died)
+        else:
+            processes = jobs or (workers.cores() if made.size >= 1 else None)
+            finished = workers.as_finished(work, waiting, processes, tasks.died, len(made.tasks))
+
+        origins, done, total = {}, 0, sum(len(task.places) for task in made.tasks)
+        progress(done, total, what := _doing(made, total))
+        for task, outcomes in stack.enter_context(closing(finished)):
+            for outcome in outcomes:
+                tally.add(task.input, outcome)
+                origins[series_name(made.names[task.input], outcome.id)] = task, outcome.place
+            progress(done := done + len(task.places), total, what)
+    findings = tally.findings(made.notes, made.failed)
+    dropped = {summary.id for summary in findings.summaries} - {one.series.id for one in findings.checked}
+    return Run(findings, job, {name: origins[name] for name in dropped})
+
+
+def _doing(made: Plan, total: int) -> str:
+    return (
+        "Checking" if total == 1 else f"Checking {total:,} {'files' if made.has_unread_files else 'series'}"
+    )
+
+
+def histories(inputs: Inputs, reading: ReadOptions, failed: dict[str, str]) -> Iterator[Series]:
+    """Every series, under the id that a model knows it by. What cannot be read goes into `failed`."""
+    made = plan(inputs, reading, 1)
+    failed |= made.failed
+    stems = [stem_parts(name) if name else () for name in made.names]
+    shared = len(os.path.commonprefix([parts[:-1] for parts in stems]))  # noqa: RUF071 (they are split already)
+    for task in made.tasks:
+        for _, id, series in task.entries(reading):
+            if isinstance(series, str):
+                failed[series_name(made.names[task.input], id) or ""] = series
+            else:
+                yield replace(series, id=series_name("/".join(stems[task.input][shared:]), id))

@@ -1,0 +1,75 @@
+"""The shares of the work that a process is given, and what it does with one."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from offbeat.io import ReadOptions
+from offbeat.io.each import read_each
+from offbeat.pipeline import Entry, Job, Outcome, entries
+from offbeat.pipeline.job import explained
+from offbeat.pipeline.tally import NO_BAR, Rank, Worst
+from offbeat.series import Series
+
+if TYPE_CHECKING:
+    from offbeat.io.partitions import Piece
+
+Places = list[tuple[int, str | None]]
+
+
+@dataclass(frozen=True, eq=False)
+class Held:
+    """Series of an input that this process has read. They are only made when they are checked or sent."""
+
+    everything: Mapping[str | None, Series]
+    places: Places
+
+    def __iter__(self) -> Iterator[Entry]:
+        return entries(self.everything, self.places)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    input: int
+    path: str
+    """The input's absolute path, if it has one."""
+    places: Places
+    """The series that it stands for: one with no id, for a file that is not yet read."""
+    source: "Iterable[Entry] | Piece | None" = None
+    """None for the whole file."""
+    name: str = ""
+    """The file as the user named it."""
+    bar: Rank = NO_BAR
+
+    def entries(self, reading: ReadOptions) -> Iterable[Entry]:
+        if isinstance(self.source, Iterable):
+            return self.source
+        try:
+            if self.source is not None:
+                return entries(self.source.read(reading), self.places)
+            if not os.path.lexists(self.path):
+                return self.lost(f"The worker has no file {self.path}; all must see it at the same path.")
+            return entries(read_each(self.path, **reading))
+        except Exception as error:  # even a fault in a reader must not cost the other files' results
+            return self.lost(explained(error).replace(self.path, self.name))
+
+    def lost(self, why: str) -> list[Entry]:
+        return [Entry(place, id, why) for place, id in self.places]
+
+
+def work(job: Job, task: Task, is_alone: bool = False) -> list[Outcome]:
+    """The outcomes, with arrays only for the series that may be among the whole run's worst."""
+    worst, outcomes = Worst(job.most_kept, task.bar), []
+    for outcome in job.outcomes(task.entries(job.reading), task.path, is_alone):
+        worst.offer(task.input, outcome)
+        outcomes.append(outcome)
+    return outcomes
+
+
+def died(task: Task) -> list[Outcome]:
+    why = "Its worker died, perhaps for lack of memory; try fewer --jobs, or larger workers."
+    return [Outcome(place, id, why) for place, id in task.places]

@@ -1,0 +1,151 @@
+"""Gather the outcomes of many series, in any order, into findings that do not depend on that order."""
+
+import bisect
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from offbeat.checking import Checked
+from offbeat.errors import InputError
+from offbeat.io.prometheus import SAYS
+from offbeat.io.wording import listed
+from offbeat.pipeline.findings import Findings, Sheet, Summary, channel_key
+from offbeat.pipeline.job import Job, Outcome
+from offbeat.pipeline.names import series_name
+
+MOST_VALUES_KEPT = 10_000_000
+"""About 0.6 GB, with their times, scores and expected values."""
+
+Rank = tuple[float, int, int]
+"""Lowest for the worst series, and then for the first: minus the severity, the input, the place in it."""
+NO_BAR: Rank = (1.0, 0, 0)
+
+
+class Worst:
+    """Takes the arrays off all outcomes but the worst that fit. Those ranked at `bar` or after do not."""
+
+    def __init__(self, most: int, bar: Rank = NO_BAR) -> None:
+        self.bar, self._most, self._values = bar, most, 0
+        self._kept: list[tuple[Rank, int, Outcome]] = []
+
+    def offer(self, input: int, outcome: Outcome) -> None:
+        if outcome.checked is None or isinstance(outcome.result, str):
+            return
+        rank, size = (-outcome.result.severity, input, outcome.place), outcome.checked.series.values.size
+        if rank >= self.bar:
+            outcome.checked = None
+            return
+        bisect.insort(self._kept, (rank, size, outcome))
+        self._values += size
+        while len(self._kept) > (self._most if self._values <= MOST_VALUES_KEPT else 1):
+            self.bar, size, dropped = self._kept.pop()
+            dropped.checked, self._values = None, self._values - size
+
+
+class Tally:
+    """`inputs` are the inputs' names: one empty name where the results need not carry it."""
+
+    def __init__(self, inputs: list[str], job: Job) -> None:
+        self.worst = Worst(job.most_kept)
+        self._inputs, self._is_labelled = inputs, job.wants_labels
+        self._outcomes: list[list[Outcome]] = [[] for _ in inputs]
+        self._sheets: dict[int, Sheet] = {}
+        self._texts: dict[tuple[str, ...], list[str]] = {}
+
+    def add(self, input: int, outcome: Outcome) -> None:
+        self._outcomes[input].append(outcome)
+        self.worst.offer(input, outcome)
+        # One copy of the input's notes will do for all its series.
+        outcome.input_notes = self._texts.setdefault(tuple(outcome.input_notes), outcome.input_notes)
+        if isinstance(outcome.result, Summary):
+            if input not in self._sheets:
+                self._sheets[input] = Sheet(outcome.input_length, not_checked=outcome.input_length)
+            _enter(self._sheets[input], outcome, outcome.result, self._is_labelled)
+            outcome.input_rows = outcome.scores = outcome.times = None
+
+    def findings(self, notes: Sequence[str] = (), failed: dict[str, str] | None = None) -> Findings:
+        """`notes` and `failed` tell of what never became an outcome. Raises if nothing was checked."""
+        summaries, checked, unchecked = [], [], dict(failed or {})
+        noted: dict[str, list[str]] = defaultdict(list)
+        for path, outcomes in zip(self._inputs, self._outcomes, strict=True):
+            outcomes.sort(key=lambda outcome: outcome.place)
+            for note in _notes(outcomes):
+                noted[note].append(path)
+            for outcome in outcomes:
+                name = series_name(path, outcome.id)
+                if isinstance(outcome.result, str):
+                    unchecked[name or ""] = outcome.result
+                    continue
+                summaries.append(summary := renamed(outcome.result, name))
+                unchecked |= {channel_key(summary, k): why for k, why in outcome.unchecked_channels.items()}
+                if outcome.checked:
+                    checked.append(in_the_name_of(summary, outcome.checked))
+        notes = [*notes, *(_about(paths) + note for note, paths in noted.items())]
+        if not summaries:
+            raise InputError(" ".join([self._why_none(unchecked), *(n for n in notes if SAYS in n)]))
+        sheets = {self._inputs[input]: self._sheets[input] for input in sorted(self._sheets)}
+        scores = [sheet.scores for sheet in sheets.values() if sheet.scores is not None]
+        return Findings(
+            incidents=[incident for summary in summaries for incident in summary.incidents],
+            scores=None if not scores else scores[0] if len(scores) == 1 else np.concatenate(scores),
+            notes=notes,
+            unchecked=unchecked,
+            checked=checked,
+            summaries=summaries,
+            rows_not_checked=sum(sheet.not_checked for sheet in sheets.values()),
+            sheets=sheets,
+        )
+
+    def _why_none(self, unchecked: dict[str, str]) -> str:
+        name, why = next(iter(unchecked.items()))
+        if len(unchecked) == 1:
+            return why if self._inputs == [""] else f"{name}: {why}"
+        if self._inputs == [""]:
+            return f"No series could be checked; for {name}: {why}"
+        return f"None of the {len(unchecked):,} inputs could be checked, starting with {name}: {why}"
+
+
+def renamed(summary: Summary, name: str | None) -> Summary:
+    if summary.id == name:
+        return summary
+    return replace(summary, id=name, incidents=[replace(one, series=name) for one in summary.incidents])
+
+
+def in_the_name_of(summary: Summary, checked: Checked) -> Checked:
+    return replace(checked, series=replace(checked.series, id=summary.id), incidents=summary.incidents)
+
+
+def _enter(sheet: Sheet, outcome: Outcome, summary: Summary, is_labelled: bool) -> None:
+    sheet.not_checked -= summary.input_rows
+    if outcome.scores is None:
+        return
+    if sheet.scores is None:
+        sheet.scores = np.full(sheet.rows, np.nan)
+    sheet.scores[outcome.input_rows] = outcome.scores
+    if is_labelled and outcome.id is not None:
+        if sheet.owners is None:
+            sheet.owners = np.full(sheet.rows, -1, np.int32)
+        sheet.owners[outcome.input_rows] = len(sheet.ids)
+        sheet.ids.append(outcome.id)
+    if outcome.times is not None:
+        if sheet.times is None:
+            sheet.times, sheet.zone = np.full(sheet.rows, "NaT", outcome.times.dtype), summary.zone
+        sheet.times[outcome.input_rows] = outcome.times
+
+
+def _notes(outcomes: list[Outcome]) -> list[str]:
+    """Each note once, with the series that it is about unless it is about all."""
+    about: dict[str, list[str | None]] = defaultdict(list)
+    for outcome in outcomes:
+        for note in dict.fromkeys(outcome.notes):
+            about[note].append(outcome.id)
+    shared = dict.fromkeys(note for outcome in outcomes for note in outcome.input_notes)
+    own = (n if len(ids) == len(outcomes) else f"Series {listed(ids, 3)}: {n}" for n, ids in about.items())
+    return list(dict.fromkeys([*shared, *own]))
+
+
+def _about(paths: list[str]) -> str:
+    named = " and ".join(paths) if len(paths) <= 2 else f"{paths[0]} and {len(paths) - 1:,} more"
+    return named and f"{named}: "
