@@ -1,10 +1,13 @@
 """Findings with known incidents, so that a view's tests do not depend on any verdict."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
+from offbeat.checking import Checked
 from offbeat.incidents import Incident
-from offbeat.pipeline import Checked, Findings
+from offbeat.pipeline import Findings, Summary
 from offbeat.series import Series
 
 START = np.datetime64("2025-03-03T00:00:00")
@@ -30,6 +33,23 @@ def checked(rows=2000, channels=("cpu", "memory"), spikes=(1200,), id=None, time
     return Checked(series, scores, incidents, [(row, row + 1) for row in spikes], np.full(values.shape, 50.0))
 
 
-def findings(*parts, notes=(), unchecked=None):
-    incidents = [incident for part in parts for incident in part.incidents]
-    return Findings(incidents, parts[0].scores, list(notes), unchecked or {}, list(parts))
+def wide(channels, rows=2000, **more):
+    return checked(rows, [f"c{i}" for i in range(channels)], **more)
+
+
+def with_pause(one, row, steps):
+    """The rows from `row` on come so many steps later."""
+    time = one.series.time + (np.arange(len(one.series)) >= row) * steps * STEP
+    return replace(one, series=replace(one.series, time=time))
+
+
+def findings(*parts, notes=(), unchecked=None, kept=None):
+    """`kept` are the series whose values survived, as in a large fleet."""
+    return Findings(
+        incidents=[incident for part in parts for incident in part.incidents],
+        scores=parts[0].scores,
+        notes=list(notes),
+        unchecked=unchecked or {},
+        checked=list(kept or parts),
+        summaries=[Summary.of(part) for part in parts],
+    )

@@ -1,12 +1,15 @@
+import re
 import shutil
+from dataclasses import replace
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from offbeat.api import Result
-from tests.report.made_up import checked, findings
+from offbeat.report.channel_map import NO_DATA
+from offbeat.report.page import report as as_page
+from tests.report.made_up import checked, findings, wide
 
 
 @pytest.fixture(scope="module")
@@ -35,9 +38,9 @@ def visit(browser, report):
     page.on("pageerror", lambda error: errors.append(error))
 
     def open_report(found, address=""):
-        Result(found).to_html(report)
+        report.write_text(as_page(found, "Test"), "utf-8")
         page.goto(report.as_uri() + address)
-        page.wait_for_selector("#plot .js-line", state="attached")
+        page.wait_for_selector("#plot .js-line, #rows .row", state="attached")
         return page
 
     yield open_report
@@ -47,7 +50,25 @@ def visit(browser, report):
 
 
 def labels(page):
-    return page.locator("#plot .annotation-text")
+    return page.locator("#plot .annotation-text").filter(has_not_text="observed")
+
+
+def traces(page, name):
+    return page.evaluate("name => plot.data.filter(t => t.name === name).map(({x, y}) => [x, y])", name)
+
+
+def the_map(page):
+    """Its rows' names, and its codes."""
+    names = page.locator("#plot .ytick").all_text_contents()
+    return names, np.array(page.evaluate("plot.data[0].z"), float)
+
+
+def click_map(page, row, column):
+    box, (rows, columns) = page.locator("#plot .nsewdrag").first.bounding_box(), the_map(page)[1].shape
+    x, y = box["x"] + box["width"] * (column + 0.5) / columns, box["y"] + box["height"] * (row + 0.5) / rows
+    page.mouse.move(x, y)
+    expect(page.locator("#plot .hovertext")).to_be_visible()
+    page.mouse.click(x, y)
 
 
 def x_range(page):
@@ -55,12 +76,12 @@ def x_range(page):
 
 
 def test_it_draws_under_its_own_security_policy(browser, report):
-    Result(findings(checked())).to_html(report)
+    report.write_text(as_page(findings(checked()), "Test"), "utf-8")
     page, messages = browser.new_page(offline=True), []
     page.on("console", lambda message: messages.append(message.text))
     page.on("pageerror", lambda error: messages.append(error))
     page.goto(report.as_uri())
-    expect(page.locator("#plot .js-line")).to_have_count(3)
+    expect(page.locator("#plot .js-line")).to_have_count(5)
     expect(labels(page)).to_have_text(["cpu", "memory", "score"])
     assert messages == []
     page.close()
@@ -109,7 +130,7 @@ def test_a_million_rows_stay_small_and_keep_a_one_row_spike(visit, report):
     long.series.values[777_777, 1] = -5  # no incident points at this one
     page = visit(findings(long))
     assert report.stat().st_size < 10_000_000
-    lines = page.evaluate("plot.data.filter(trace => trace.mode === 'lines').map(({x, y}) => [x, y])")
+    lines = traces(page, "observed")
     (x, y), (other_x, other_y) = ((np.array(x, "datetime64[s]"), np.array(y)) for x, y in lines[:2])
     assert (x[y.argmax()], y.max()) == (long.series.time[400_000], 99)
     assert (other_x[other_y.argmin()], other_y.min()) == (long.series.time[777_777], -5)
@@ -125,20 +146,90 @@ def test_many_series_channels_and_incidents_stay_small_and_reachable(visit, repo
     page.get_by_placeholder("Filter").fill("host-299")
     page.locator(".incident:visible").click()
     expect(labels(page)).to_have_text(["c2", "score"])
-    expect(page.locator("#series option:checked")).to_have_text("host-299 (1)")
+    expect(page.locator("#heading")).to_contain_text("host-299 · Spike")
+
+
+def test_the_expected_values_are_drawn_beside_the_observed(visit):
+    one = checked()
+    one.expected[:, 1] = np.arange(2000)
+    page = visit(findings(one))
+    (x, y), (observed_x, _) = traces(page, "expected")[1], traces(page, "observed")[1]
+    assert (x, y) == (observed_x, list(range(2000)))
+    assert page.evaluate("plot.layout.yaxis2.range[1]") > 1999
+
+
+def test_a_one_row_spike_among_hundreds_of_channels_shows_on_the_map_and_leads_to_its_plot(visit, report):
+    one = wide(400, 20_000)
+    one.series.values[15_000, 333] = -5
+    page = visit(findings(one))
+    assert report.stat().st_size < 10_000_000
+    names, codes = the_map(page)
+    assert (len(names), names[-1]) == (40, "361 others")
+    ((row, column),) = np.argwhere(codes == 9)  # the deepest colour for below
+    assert names[row] == "c333"
+    assert column / codes.shape[1] == pytest.approx(0.75, abs=0.01)
+    click_map(page, row, column)
+    expect(labels(page)).to_have_text(["c333", "score"])
+    assert min(traces(page, "observed")[0][1]) == -5
+    page.get_by_text("All 400 rows").click()
+    page.locator("#plot .ytick text").get_by_text("c7", exact=True).click()
+    expect(labels(page)).to_have_text(["c7", "score"])
+
+
+def test_missing_data_is_grey_on_the_map_and_in_the_plot(visit):
+    one = wide(8, spikes=())
+    one.series.missing[500:1000, 2] = one.series.missing[:, 5] = True
+    page = visit(findings(one, unchecked={"c5": "It has no values."}))
+    _, codes = the_map(page)
+    assert (codes == NO_DATA).mean(axis=1) == pytest.approx([0, 0, 0.25, 0, 0, 1, 0, 0], abs=0.01)
+    click_map(page, 5, 10)
+    expect(labels(page)).to_have_text(["c5 (not checked)", "score"])
+    assert traces(page, "expected") == []
+    expect(page.locator("#plot .js-fill")).to_have_count(1)
 
 
 def test_any_channel_of_a_wide_table_can_be_added(visit):
-    page = visit(findings(checked(channels=[f"c{i}" for i in range(250)], timed=False)), "#incident-1")
+    page = visit(findings(wide(250, timed=False)), "#incident-1")
     page.select_option("#channels", "249")
     expect(labels(page)).to_have_text(["c0", "c249", "score"])
     assert page.evaluate("plot.layout.shapes[0].x0") == 1199.5
 
 
+def test_a_large_fleet_opens_on_an_overview_that_leads_to_each_drawn_series(visit, report):
+    calm = checked(200, spikes=())
+    parts = [checked(200, spikes=(100, 150), id="worst"), *(checked(200, spikes=(100,), id=n) for n in "ab")]
+    parts += [replace(calm, series=replace(calm.series, id=f"host-{i}")) for i in range(9997)]
+    page = visit(findings(*parts, kept=[*parts[:2], parts[3]], unchecked={"<b>new": "Too few rows."}))
+    assert report.stat().st_size < 5_500_000
+    expect(page.locator(".tiles b")).to_have_text(["10,000", "3", "9,997", "1"])
+    expect(page.locator(".incident .series")).to_have_text(["worst", "worst", "a", "b (not plotted)"])
+    expect(page.locator("#overview h3").first).to_contain_text("3 series in the 2 min from 2025-03-03 01:40")
+
+    page.locator("[data-group=failed]").click()
+    expect(page.locator(".row")).to_have_text([re.compile(r"<b>new.*not checked\s*Too few rows")])
+    bar = page.locator("#timeline .point path").nth(50).bounding_box()
+    page.mouse.move(bar["x"] + bar["width"] / 2, bar["y"] + 20)
+    expect(page.locator("#timeline .hovertext")).to_have_text("3 series")
+    page.mouse.click(bar["x"] + bar["width"] / 2, bar["y"] + 20)
+    expect(page.locator(".row .name")).to_have_text(["worst", "a", "b"])
+    expect(page.locator(".incident:visible")).to_have_count(3)
+
+    page.get_by_text("Show all times").click()
+    page.get_by_placeholder("Find a series").fill("host-9996")
+    expect(page.locator(".row")).to_have_text([re.compile(r"host-9996.*no incidents\s*not plotted")])
+    page.get_by_placeholder("Find a series").fill("host-0")
+    page.locator(".row").click()
+    expect(page.locator("#heading")).to_have_text("host-0")
+    expect(labels(page)).to_have_text(["cpu", "memory", "score"])
+    page.get_by_text("All series").click()
+    expect(page.locator("#timeline")).to_be_visible()
+
+
 def test_times_are_on_the_datas_clock_and_not_the_readers(visit):
     page = visit(findings(checked(zone=ZoneInfo("America/New_York"))), "#incident-1")
     expect(page.locator(".when")).to_contain_text("2025-03-03 15:00")
-    assert page.evaluate("plot.data[0].x[plot.data[0].y.indexOf(99)]") == "2025-03-03T15:00:00.000"
+    ((x, y),) = traces(page, "observed")
+    assert x[y.index(99)] == "2025-03-03T15:00:00.000"
 
 
 def test_what_was_not_checked_does_not_read_as_healthy(visit):

@@ -1,8 +1,12 @@
+from zoneinfo import ZoneInfo
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
 from offbeat.report import thinning
+from offbeat.report.lines import Lines
+from tests.report.made_up import checked, with_pause
 
 
 @given(st.integers(1, 3000), st.integers(4, 200), st.integers(0, 99))
@@ -16,23 +20,43 @@ def test_extremes_keep_both_ends_and_the_range_of_every_neighbourhood(rows, poin
         assert nearby.min() <= values[row] <= nearby.max()
 
 
-def test_bridged_values_are_not_drawn_and_a_long_pause_breaks_the_line():
-    x, missing = np.arange(1000.0), np.zeros(1000, bool)
-    missing[[5, *range(400, 500)]] = True
-    drawn_x, drawn_y = thinning.line(x, x, missing, 2000, [], 100)
-    assert not np.isin(x[missing], drawn_x).any()
-    (hole,) = np.flatnonzero(np.isnan(drawn_y))
-    assert (drawn_y[hole - 1], drawn_y[hole + 1]) == (399, 500)
+def line(one, points=5000):
+    return Lines(one, points, 100).channel(0, [], judged=True)
 
 
-def test_a_lone_point_between_two_pauses_stays_joined():
-    x = np.r_[0:100, 500, 900:1000].astype(float)
-    _, y = thinning.line(x, x, None, 2000, [], 100)
-    assert y[np.flatnonzero(y == 500)[0] + 1] == 900
+def test_bridged_values_are_not_drawn_and_each_blank_breaks_the_line():
+    one = checked(timed=False)
+    one.series.missing[[0, 1, 5, *range(400, 500)], 0] = True
+    drawn = line(one)
+    assert drawn.x[~np.isnan(drawn.y)].tolist() == np.flatnonzero(~one.series.missing[:, 0]).tolist()
+    assert drawn.blanks.tolist() == [[0, 2], [4, 6], [399, 500]]
+    assert drawn.x[np.isnan(drawn.y)].tolist() == [0, 4, 399]
 
 
-def test_the_sparkline_keeps_a_spike_and_marks_its_column():
-    scores = np.zeros(10_000)
-    scores[7350] = 3
-    heights, flagged = thinning.sparkline(scores, [(7350, 7351)], 100)
-    assert np.flatnonzero(heights).tolist() == np.flatnonzero(flagged).tolist() == [73]
+def test_a_slow_channel_is_blank_only_where_it_breaks_its_own_habit():
+    one = checked(5000, timed=False)
+    one.series.missing[:, 0] = np.arange(5000) % 10 != 0
+    one.series.missing[1001:1200, 0] = True
+    assert line(one, 100).blanks.tolist() == [[1000, 1200]]
+
+
+def test_a_pause_is_a_blank_but_a_change_of_the_clocks_is_not():
+    (blank,) = line(with_pause(checked(spikes=()), 700, 30)).blanks
+    assert np.diff(blank) == 31 * 60_000
+    assert len(line(checked(20_000, zone=ZoneInfo("America/New_York"))).blanks) == 0
+
+
+def test_a_value_that_is_wrong_only_for_its_time_survives_thinning():
+    one = checked(100_000, spikes=(), timed=False)
+    one.expected[61_234, 0] = 80
+    drawn = line(one, 200)
+    assert len(drawn.x) <= 200
+    assert drawn.expected[drawn.x == 61_234] == 80
+
+
+def test_the_sparkline_keeps_a_spike_marks_its_column_and_is_blank_without_data():
+    one = checked(10_000, spikes=(7350,))
+    one.series.missing[2000:2200] = True
+    heights, flagged = thinning.sparkline(one, 100)
+    assert np.flatnonzero(heights > 0.5).tolist() == np.flatnonzero(flagged).tolist() == [73]
+    assert np.flatnonzero(np.isnan(heights)).tolist() == [20, 21]

@@ -4,8 +4,8 @@ import html
 import re
 
 # Control characters drive a terminal, and the bidirectional ones reorder the rest of a line.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.]+$))")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_FORMULA = re.compile(r"\s*[=+\-@]")
 
 
 def printable(text: str) -> str:
@@ -14,7 +14,7 @@ def printable(text: str) -> str:
 
 
 def for_spreadsheet(text: str) -> str:
-    """Put an apostrophe before what a spreadsheet would run as a formula."""
+    """Put an apostrophe before what a spreadsheet would run as a formula, or read as a signed number."""
     return "'" + printable(text) if _FORMULA.match(text) else printable(text)
 
 

@@ -5,9 +5,9 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 from offbeat.pipeline import Findings
-from offbeat.report import plot_data, thinning, wording
+from offbeat.report import channel_map, overview, plot_data, thinning, wording
 from offbeat.report.escaping import printable
-from offbeat.report.figure import COLOURS
+from offbeat.report.lines import COLOURS
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -15,32 +15,52 @@ if TYPE_CHECKING:
 MOST_INCIDENTS = 500
 MOST_NOTES = 200
 MOST_IN_NOTEBOOK = 20
+TIMELINE_BARS = 180
+# With plotly's 5 MB and the lists, this keeps the page under 10 MB.
+MOST_DATA_BYTES = 4_000_000
 
 
 def report(findings: Findings, title: str) -> str:
     entries = wording.entries(findings, MOST_INCIDENTS)
     drawn = plot_data.drawn_series(findings, entries)
+    failed = wording.unchecked_series(findings)
+    is_fleet = len(findings.summaries) + len(failed) > 1
+    timeline = overview.timeline(findings, TIMELINE_BARS) if is_fleet else None
+    fleet = timeline and plot_data.packed(overview.page_data(findings, timeline, drawn))
+    names = wording.series_names(findings)
+    texts = plot_data.packed_series(findings, drawn, entries, MOST_DATA_BYTES - len(fleet or ""))
+    data = {
+        "colours": COLOURS,
+        "map": {"key": channel_map.KEY, "mostRows": channel_map.MOST_ROWS},
+        "fleet": fleet,
+        "series": [{"id": names[one.series.id], "packed": t} for one, t in zip(drawn, texts, strict=True)],
+    }
     return _render(
         "report.html",
         findings,
         entries,
         title=title,
-        drawn=drawn,
+        drawn={one.series.id: place for place, one in enumerate(drawn)},
+        failed=len(failed),
+        troubled=sum(bool(summary.incidents) for summary in findings.summaries),
+        timeline=timeline,
+        levels=channel_map.LEVELS,
+        sketch=(overview.SKETCH_WIDTH, overview.SKETCH_HEIGHT),
+        most_listed=overview.MOST_LISTED,
         most_notes=MOST_NOTES,
-        data=plot_data.as_json(drawn, entries, wording.series_names(findings)),
+        data=data,
         plotly=(files("plotly") / "package_data/plotly.min.js").read_text(encoding="utf-8"),
     )
 
 
 def notebook_summary(findings: Findings) -> str:
     """No script and a few kilobytes, so it shows wherever a notebook is opened."""
-    only = findings.checked[0]
-    bars = zip(*thinning.sparkline(only.scores, only.spans, 150), strict=True)
+    bars = zip(*thinning.sparkline(findings.checked[0], 150), strict=True)
     return _render(
         "notebook.html",
         findings,
         wording.entries(findings, MOST_IN_NOTEBOOK),
-        bars=list(bars) if len(findings.checked) == 1 else [],
+        bars=list(bars) if len(findings.summaries) == 1 else [],
         colours=COLOURS,
         most_notes=MOST_IN_NOTEBOOK,
     )
@@ -57,7 +77,7 @@ def _render(template: str, findings: Findings, entries: list[wording.Entry], **v
             partial=wording.is_partial(findings),
             extent=wording.extent(findings),
             left_out=wording.left_out(findings, len(entries)),
-            named=any(one.series.id is not None for one in findings.checked),
+            named=any(summary.id is not None for summary in findings.summaries),
             names=wording.series_names(findings),
             notes=wording.all_notes(findings),
             **values,
@@ -76,5 +96,5 @@ def _templates() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(printable=printable, counted=wording.counted)
+    templates.filters.update(printable=printable, counted=wording.counted, number="{:,}".format)
     return templates

@@ -1,105 +1,123 @@
 """The numbers behind the page's plots, within a fixed size."""
 
+import base64
 import json
+import zlib
 from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
-from offbeat.arrays import Floats
-from offbeat.pipeline import Checked, Findings
-from offbeat.report import axis, thinning
+from offbeat.arrays import Floats, thinned
+from offbeat.checking import Checked
+from offbeat.pipeline import Findings
+from offbeat.report import axis, channel_map, wording
 from offbeat.report.escaping import for_plotly, printable
-from offbeat.report.figure import COLOURS, MOST_CHANNELS
+from offbeat.report.lines import CHANNELS_UNDER_MAP, MOST_CHANNELS, Line, Lines
 from offbeat.report.wording import Entry
 
-# With plotly's 5 MB, this keeps the page under 10 MB.
-MOST_BYTES = 4_000_000
 POINTS = 360_000
 MOST_OVERVIEW_POINTS = 20_000
 MOST_DETAIL_POINTS = 4000
 FEWEST_POINTS = 24
+CELLS_PER_POINT = 8
+"""A cell of the map takes this much less room than a point of a line."""
+MOST_MAP_CELLS = 4000
+MOST_DETAIL_CELLS = 320
 # What is drawn beyond the series and channels that the listed incidents name.
 MOST_SERIES = 100
-MOST_LINES = 600
+MOST_LINES = 1000
 CHANNELS_PER_INCIDENT = 4
 
 
 def drawn_series(findings: Findings, entries: list[Entry]) -> list[Checked]:
-    """Those with a listed incident first."""
-    troubled = dict.fromkeys(entry.checked for entry in entries)
-    return list(troubled | dict.fromkeys(findings.checked))[: max(MOST_SERIES, len(troubled))]
+    """Those with a listed incident first, of the series whose values were kept."""
+    kept = {one.series.id: one for one in findings.checked}
+    troubled = dict.fromkeys(kept[entry.summary.id] for entry in entries if entry.summary.id in kept)
+    width = max(len(one.series.channels) for one in findings.checked)
+    most = max(1, min(MOST_SERIES, MOST_LINES // width), len(troubled))
+    return list(troubled | dict.fromkeys(findings.checked))[:most]
 
 
-def as_json(drawn: list[Checked], entries: list[Entry], names: dict[Checked, str]) -> str:
-    """Safe to put inside a script element."""
+def packed(data: Any) -> str:
+    """As compressed JSON in Base64, which can hold nothing that would end a script element."""
+    return base64.b64encode(zlib.compress(json.dumps(data, separators=(",", ":")).encode(), 2)).decode()
+
+
+def packed_series(
+    findings: Findings, drawn: list[Checked], entries: list[Entry], most_bytes: int
+) -> list[str]:
+    """One text for each series, which the page unpacks only when that series is shown."""
+    own: dict[str | None, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        own[entry.summary.id].append(entry)
+    share = max(1, MOST_LINES // len(drawn))
+    lines = sum(min(share, len(one.series.channels)) + 1 for one in drawn)
+    close_ups = sum(len(_blamed(entry)) + 1 for one in drawn for entry in own[one.series.id])
     points = POINTS
     while True:
-        lines = _all_series(drawn, entries, points)
-        data = {"colours": COLOURS, "series": [{"id": names[one]} | lines[one] for one in drawn]}
-        text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-        if len(text) <= MOST_BYTES or points < POINTS / 10:
-            return text
-        points = int(points * 0.8 * MOST_BYTES / len(text))
-
-
-def _all_series(drawn: list[Checked], entries: list[Entry], points: int) -> dict[Checked, dict[str, Any]]:
-    own: dict[Checked, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        own[entry.checked].append(entry)
-    channels = {one: _channels(one, own[one], max(1, MOST_LINES // len(drawn))) for one in drawn}
-    close_ups = sum(len(_blamed(entry)) + 1 for entry in entries)
-    detail = int(np.clip(points // 2 // max(1, close_ups), FEWEST_POINTS, MOST_DETAIL_POINTS))
-    lines = sum(len(names) + 1 for names in channels.values())
-    overview = int(np.clip((points - detail * close_ups) // lines, FEWEST_POINTS, MOST_OVERVIEW_POINTS))
-    return {one: _series(one, channels[one], own[one], overview, detail) for one in drawn}
+        detail = int(np.clip(points // 2 // max(1, close_ups), FEWEST_POINTS, MOST_DETAIL_POINTS))
+        overview = int(np.clip((points - detail * close_ups) // lines, FEWEST_POINTS, MOST_OVERVIEW_POINTS))
+        texts = [
+            packed(_series(findings, Lines(one, overview, detail), own[one.series.id], share))
+            for one in drawn
+        ]
+        size = sum(map(len, texts))
+        if size <= most_bytes or points < POINTS / 10:
+            return texts
+        points = int(points * 0.8 * most_bytes / size)
 
 
 def _blamed(entry: Entry) -> list[str]:
     return entry.incident.channels[:CHANNELS_PER_INCIDENT]
 
 
-def _channels(checked: Checked, entries: list[Entry], most: int) -> list[str]:
-    """Blamed ones first, by severity."""
+def _series(findings: Findings, lines: Lines, entries: list[Entry], most_channels: int) -> dict[str, Any]:
+    checked, series = lines.checked, lines.checked.series
+    unchecked = wording.unchecked_channels(findings, series)
+    column_of = {name: column for column, name in enumerate(series.channels)}
     ranked = sorted(entries, key=lambda entry: -entry.incident.severity)
-    blamed = dict.fromkeys(name for entry in ranked for name in _blamed(entry))
-    return list(blamed | dict.fromkeys(checked.series.channels))[: max(most, len(blamed))]
+    leading = [name for entry in ranked for name in entry.incident.channels[:1]]
+    blamed = dict.fromkeys(column_of[name] for name in leading + [n for e in ranked for n in _blamed(e)])
 
+    whole, order = None, list(blamed | dict.fromkeys(column_of.values()))
+    if len(series.channels) > MOST_CHANNELS:
+        cells = min(MOST_MAP_CELLS, lines.points * CELLS_PER_POINT // 2)
+        close_ups = [axis.surroundings(entry.span, len(series)) for entry in entries]
+        detail = min(MOST_DETAIL_CELLS, lines.points * CELLS_PER_POINT // 2 // max(1, len(entries)))
+        whole = channel_map.build(checked, unchecked, cells, close_ups, detail)
+        order = channel_map.by_interest(whole.codes, blamed)
+    order = order[: max(most_channels, len(blamed))]
+    columns = sorted(order)
+    place = {series.channels[column]: index for index, column in enumerate(columns)}
 
-def _series(
-    checked: Checked, names: list[str], entries: list[Entry], overview: int, detail: int
-) -> dict[str, Any]:
-    series, x = checked.series, axis.coordinates(checked.series)
-    wanted = set(names)
-    columns = {name: column for column, name in enumerate(series.channels) if name in wanted}
-    place = {name: index for index, name in enumerate(columns)}
     channels = []
-    for name, column in columns.items():
+    for name in place:
         spans = [entry.span for entry in entries if name in _blamed(entry)]
-        points = thinning.line(
-            x, series.values[:, column], series.missing[:, column], overview, spans, detail
-        )
-        channels.append(_line(name, *points))
-    spans, blank = [entry.span for entry in entries], np.asarray(series.missing.all(axis=1))
+        line = lines.channel(column_of[name], spans, name not in unchecked)
+        channels.append(_line(name, line))
+    first = order[: CHANNELS_UNDER_MAP if whole else MOST_CHANNELS]
     return {
         "dates": axis.has_dates(series),
         "axisTitle": for_plotly(axis.title(series)),
-        "range": [x.min(), x.max()],
-        "thinned": len(series) > overview,
+        "range": [lines.x.min(), lines.x.max()],
+        "thinned": len(series) > lines.points,
         "channelCount": len(series.channels),
         "channels": channels,
-        "firstChannels": sorted(place[name] for name in names[:MOST_CHANNELS]),
-        "score": _line("score", *thinning.line(x, checked.scores, blank, overview, spans, detail)),
-        "incidents": [_incident(entry, x, place) for entry in entries],
+        "firstChannels": sorted(place[series.channels[column]] for column in first),
+        "score": _line("score", lines.score([entry.span for entry in entries])),
+        "incidents": [_incident(entry, checked, lines.x, place) for entry in entries],
+        "map": whole
+        and {
+            "edges": np.diff(whole.edges, prepend=0).tolist(),
+            "rows": [row.tobytes().decode() for row in whole.codes[columns] + ord("a")],
+        },
     }
 
 
-def _incident(entry: Entry, x: Floats, place: dict[str, int]) -> dict[str, Any]:
-    incident, series, (start, stop) = entry.incident, entry.checked.series, entry.span
-    shade = axis.shading(incident, series)
-    # Enough on either side to see what is usual, and to see a day's rhythm beside a fault of hours.
-    context = max(150, 3 * (stop - start))
-    around = x[max(0, start - context) : stop + context]
+def _incident(entry: Entry, checked: Checked, x: Floats, place: dict[str, int]) -> dict[str, Any]:
+    incident, series, (start, stop) = entry.incident, checked.series, entry.span
+    shade, around = axis.shading(incident, series), x[slice(*axis.surroundings(entry.span, len(x)))]
     peak = None
     if incident.channels and incident.observed is not None and incident.expected is not None:
         values = series.values[start:stop, series.channels.index(incident.channels[0])]
@@ -117,11 +135,22 @@ def _incident(entry: Entry, x: Floats, place: dict[str, int]) -> dict[str, Any]:
     }
 
 
-def _line(name: str, x: Floats, y: Floats) -> dict[str, Any]:
+def _line(name: str, line: Line) -> dict[str, Any]:
     """Short to write: steps between whole milliseconds or rows, and only the digits that a plot can use."""
-    steps = np.diff(np.round(x).astype(np.int64), prepend=0)
-    low, high = np.nanquantile(y, [0.25, 0.75], method="nearest")
-    size = max(abs(low), abs(high))
-    digits = min(17, 6 + int(np.log10(size / (high - low)))) if high > low else 12
-    values = [None if value != value else float(f"{value:.{digits}g}") for value in y.tolist()]
-    return {"name": printable(name), "label": for_plotly(name), "steps": steps.tolist(), "y": values}
+    seen = np.sort(thinned(line.y[~np.isnan(line.y)]))
+    low, high = seen[[len(seen) // 4, -1 - len(seen) // 4]] if len(seen) else (0, 0)
+    digits = min(17, 6 + int(np.log10(max(abs(low), abs(high)) / (high - low)))) if high > low else 12
+    return {
+        "name": printable(name),
+        "label": for_plotly(name),
+        "remark": line.remark,
+        "steps": np.diff(np.round(line.x).astype(np.int64), prepend=0).tolist(),
+        "y": _numbers(line.y, digits),
+        "expected": None if line.expected is None else _numbers(line.expected, digits - 2),
+        "blanks": line.blanks.tolist(),
+    }
+
+
+def _numbers(values: Floats, digits: int) -> str:
+    """One format call is several times as fast as rounding each and then writing JSON."""
+    return f"%.{digits}g," * len(values) % tuple(values.tolist())

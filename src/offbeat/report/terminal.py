@@ -1,17 +1,21 @@
 """Findings in a terminal: a headline, a sparkline of the score, and a table."""
 
+import math
+
+from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from offbeat.pipeline import Checked, Findings
-from offbeat.report import thinning, wording
+from offbeat.checking import Checked
+from offbeat.pipeline import Findings
+from offbeat.report import overview, thinning, wording
 from offbeat.report.escaping import printable
-from offbeat.report.figure import worst_severity
 
 MOST_INCIDENTS = 40
 MOST_SPARKLINES = 8
 WIDEST_SPARKLINE = 72
 NARROWEST_REASON = 45
+WIDEST_NAME = 40
 _GRADE_STYLES = ("yellow", "red", "bold red")
 
 
@@ -25,7 +29,9 @@ def show(findings: Findings) -> None:
     colour = "red" if findings.incidents else "yellow" if wording.is_partial(findings) else "green"
     headline = (wording.verdict(findings), f"bold {colour}"), (f"  {wording.extent(findings)}", "dim")
     names = wording.series_names(findings)
-    lines = [Text.assemble(*headline), Text(), *_sparklines(findings, names, console)]
+    lines = [Text.assemble(*headline)]
+    if sparklines := _sparklines(findings, names, console):
+        lines += [Text(), *sparklines]
     if entries:
         lines += [Text(), *_table(entries, names, console)]
     if rest := wording.left_out(findings, len(entries)):
@@ -38,59 +44,76 @@ def show(findings: Findings) -> None:
     console.file.write(captured.get())
 
 
-def _sparklines(findings: Findings, names: dict[Checked, str], console: Console) -> list[Text]:
-    shown = sorted(findings.checked, key=lambda one: -worst_severity(one))[:MOST_SPARKLINES]
-    labels = [_shortened(names[one] or "score", min(40, console.width // 3)) for one in shown]
+def _sparklines(findings: Findings, names: dict[str | None, str], console: Console) -> list[Text]:
+    """Each series' score. A larger fleet gets the count of its series in trouble instead."""
+    ramp = "_.:-=+*#" if console.options.ascii_only else "▁▂▃▄▅▆▇█"
+    if len(findings.summaries) > MOST_SPARKLINES:
+        return _timeline(findings, ramp, console) if findings.incidents else []
+    shown = sorted(findings.checked, key=lambda one: -wording.worst_severity(one))
+    labels = [Text(_shortened(names[one.series.id] or "score", console.width // 3)) for one in shown]
     indent = max(label.cell_len for label in labels) + 2
     width = max(10, min(WIDEST_SPARKLINE, console.width - indent))
     lines = []
     for one, label in zip(shown, labels, strict=True):
         label.align("left", indent)
-        bars, marks = _sparkline(one, width, "_.:-=+*#" if console.options.ascii_only else "▁▂▃▄▅▆▇█")
+        bars, marks = _sparkline(one, width, ramp)
         lines.append(label + bars)
         if one.incidents and (len(shown) == 1 or console.color_system is None):
             lines.append(Text(" " * indent + marks, "red"))
-    if len(shown) < len(findings.checked):
-        lines.append(Text(f"and {len(findings.checked) - len(shown):,} more series", "dim"))
     return lines
 
 
 def _sparkline(checked: Checked, width: int, ramp: str) -> tuple[Text, str]:
-    heights, flagged = thinning.sparkline(checked.scores, checked.spans, width)
+    heights, flagged = thinning.sparkline(checked, width)
     bars = [
-        (ramp[round(h * (len(ramp) - 1))], "red" if f else "dim")
+        (" " if math.isnan(h) else ramp[round(h * (len(ramp) - 1))], "red" if f else "dim")
         for h, f in zip(heights, flagged, strict=True)
     ]
     return Text.assemble(*bars), "".join("^" if flag else " " for flag in flagged)
 
 
-def _table(entries: list[wording.Entry], names: dict[Checked, str], console: Console) -> list[Text]:
-    """Under a heading for each series. In a narrow terminal, each reason goes beneath its row."""
-    heads = ("Start", "Length", "Kind", "Severity")
-    rows = [(entry.start, entry.length, entry.kind, entry.severity) for entry in entries]
-    widths = [max(map(len, column)) for column in zip(heads, *rows, strict=True)]
-    indent = sum(widths) + 2 * len(widths)
-    beside = console.width - indent >= NARROWEST_REASON
+def _timeline(findings: Findings, ramp: str, console: Console) -> list[Text]:
+    label = "series affected  "
+    timeline = overview.timeline(findings, max(10, min(WIDEST_SPARKLINE, console.width - len(label))))
+    tallest = timeline.counts.max()
+    if not tallest:
+        return []
+    bars = [(ramp[math.ceil(n / tallest * (len(ramp) - 1))], "red" if n else "dim") for n in timeline.counts]
+    return [Text.assemble(label, *bars), Text(f"{'':{len(label)}}most: {timeline.busiest}", "dim")]
 
-    def aligned(cells: tuple[str, ...]) -> str:
-        return "".join(
-            f"{cell:{side}{width}}  " for cell, side, width in zip(cells, "<><>", widths, strict=True)
-        )
 
-    lines, series = [Text(aligned(heads) + "What happened" * beside, "bold")], ""
-    for entry, cells in zip(entries, rows, strict=True):
-        if names[entry.checked] != series:
-            series = names[entry.checked]
-            lines += [Text(), Text(series, "bold cyan")]
-        row = Text(aligned(cells))
-        row.stylize(_GRADE_STYLES[entry.grade], indent - 2 - widths[-1])
-        margin = indent if beside else 2
-        reason = list(Text(printable(entry.incident.reason)).wrap(console, max(10, console.width - margin)))
-        lines.append(row + reason.pop(0) if beside else row)
-        lines += [Text(" " * margin) + part for part in reason]
+def _table(entries: list[wording.Entry], names: dict[str | None, str], console: Console) -> list[Text]:
+    """In a narrow terminal, each reason goes beneath its row."""
+    rows = [
+        ["Start", "Length", "Kind", "Severity"],
+        *([e.start, e.length, e.kind, e.severity] for e in entries),
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    head, *cells = (
+        "".join(f"{cell:{side}{width}}  " for cell, side, width in zip(row, "<><>", widths, strict=True))
+        for row in rows
+    )
+    owners = [names[entry.summary.id] for entry in entries]
+    widest = max(map(cell_len, owners))
+    name_width = max(widest, len("Series")) + 2 if widest else 0
+    beside = console.width - len(head) - name_width >= NARROWEST_REASON
+    margin = len(head) + name_width if beside else 2
+
+    def padded(name: str) -> str:
+        return name + " " * (name_width - cell_len(name))
+
+    lines = [Text(head + padded("Series" * (widest > 0)) + "What happened" * beside, "bold")]
+    for entry, start, owner in zip(entries, cells, owners, strict=True):
+        row = Text.assemble(start, (padded(owner), "cyan"))
+        row.stylize(_GRADE_STYLES[entry.grade], len(head) - 2 - widths[-1], len(head))
+        reason, room = Text(printable(entry.incident.reason)), max(10, console.width - margin)
+        parts = [reason] if reason.cell_len <= room else list(reason.wrap(console, room))
+        lines.append(row + parts.pop(0) if beside else row)
+        lines += [Text(" " * margin) + part for part in parts]
     return lines
 
 
-def _shortened(name: str, width: int) -> Text:
+def _shortened(name: str, width: int) -> str:
     """Paths differ at the end, so that is the part to keep."""
-    return Text(name if len(name) <= width else f"...{name[3 - width :]}")
+    width = min(width, WIDEST_NAME)
+    return name if len(name) <= width else f"...{name[3 - width :]}"

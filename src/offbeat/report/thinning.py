@@ -1,13 +1,11 @@
 """Fewer points that draw the same line."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from offbeat.arrays import Bools, Floats, Ints
-
-# A line is broken across a pause of this many usual steps.
-LONG_PAUSE = 10
+from offbeat.checking import Checked
 
 
 def extremes(values: Floats, points: int) -> Ints:
@@ -22,44 +20,38 @@ def extremes(values: Floats, points: int) -> Ints:
     )
 
 
-def line(
-    x: Floats, y: Floats, missing: Bools | None, points: int, spans: Iterable[tuple[int, int]], detail: int
-) -> tuple[Floats, Floats]:
-    """About `points` points for the whole line and `detail` more around each span, with NaN at long pauses.
+def rows_to_draw(
+    signals: Sequence[Floats], missing: Bools, points: int, spans: Iterable[tuple[int, int]], detail: int
+) -> Ints:
+    """About `points` rows that keep every signal's extremes, and `detail` more around each span.
 
-    Values that were bridged are not drawn.
+    Missing rows are never among them.
     """
-    present = np.arange(len(y)) if missing is None or missing.all() else np.flatnonzero(~missing)
-    x, y = (x, np.ascontiguousarray(y)) if len(present) == len(y) else (x[present], y[present])
-    kept = [extremes(y, points)]
+    present = np.flatnonzero(~missing)
+    if len(present) <= points:
+        return present
+    signals = [np.ascontiguousarray(y) if len(present) == len(y) else y[present] for y in signals]
+    parts = [(0, len(present), points)]
     for span in spans:
         start, stop = np.searchsorted(present, span)
         margin = max((detail - (stop - start)) // 2, (stop - start) // 2)
-        first = max(0, start - margin)
-        kept.append(first + extremes(y[first : stop + margin], detail))
-    pauses = _pauses(x, points // 10)
-    rows = np.unique(np.concatenate([*kept, pauses, pauses + 1]))
-    after = np.searchsorted(rows, pauses) + 1
-    return np.insert(x[rows], after, x[pauses]), np.insert(y[rows], after, np.nan)
+        parts.append((max(0, start - margin), min(len(present), stop + margin), detail))
+    kept = [
+        first + extremes(y[first:last], most if last - first <= most else most // len(signals))
+        for first, last, most in parts
+        for y in signals
+    ]
+    return present[np.unique(np.concatenate(kept))]
 
 
-def _pauses(x: Floats, most: int) -> Ints:
-    """The rows before the longest pauses. A lone point stays joined, or it would not be drawn."""
-    steps = np.diff(x)
-    if len(steps) < 3:
-        return np.zeros(0, np.int64)
-    long = steps > LONG_PAUSE * np.median(np.abs(steps[:: max(1, len(steps) // 1000)]))
-    rows = 1 + np.flatnonzero(long[1:-1] & ~long[:-2])
-    return np.sort(rows[np.argsort(-steps[rows])[:most]])
-
-
-def sparkline(scores: Floats, spans: Iterable[tuple[int, int]], width: int) -> tuple[Floats, Bools]:
-    """Each column's highest score, from 0 to 1, and whether an incident touches it."""
+def sparkline(checked: Checked, width: int) -> tuple[Floats, Bools]:
+    """Each column's highest score, from 0 to 1 or NaN with no data, and whether an incident touches it."""
+    scores, missing = checked.scores, checked.series.missing.all(axis=1)
     starts = np.unique(np.arange(width) * len(scores) // width)
-    heights = np.maximum.reduceat(scores, starts)
-    heights = heights - min(heights.min(), np.median(scores))
+    heights = np.fmax.reduceat(np.where(missing, np.nan, scores), starts)
+    heights = heights - min(np.nanmin(heights), np.median(scores))
     flagged = np.zeros(len(starts), bool)
-    for start, stop in spans:
+    for start, stop in checked.spans:
         first, last = np.searchsorted(starts, [start, max(start, stop - 1)], side="right") - 1
         flagged[first : last + 1] = True
-    return heights / (heights.max() or 1), flagged
+    return heights / (np.nanmax(heights) or 1), flagged

@@ -1,17 +1,18 @@
 """The phrases and the choice of incidents that every view shares."""
 
+import heapq
 import os
 from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
 
+from offbeat.checking import Checked
 from offbeat.incidents import Incident
 from offbeat.io.wording import counted as counted
-from offbeat.pipeline import Checked, Findings, channel_key
-from offbeat.report.axis import positions
+from offbeat.pipeline import Findings, Summary, channel_key
 from offbeat.report.escaping import printable
-from offbeat.series import Series
+from offbeat.series import Series, on_wall_clock
 
 _UNITS = [("d", 86_400), ("h", 3600), ("min", 60), ("s", 1)]
 _PRECISIONS = [(60, "minutes"), (1, "seconds"), (0.001, "milliseconds"), (0, "microseconds")]
@@ -24,17 +25,25 @@ class Entry:
     """An incident, with its place among the findings."""
 
     number: int
-    incident: Incident
-    checked: Checked
-    span: tuple[int, int]
+    summary: Summary
+    index: int
+    """Among its series' incidents."""
+
+    @property
+    def incident(self) -> Incident:
+        return self.summary.incidents[self.index]
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.summary.spans[self.index]
 
     @property
     def start(self) -> str:
-        return _moment(self.incident.start, self.checked.series)
+        return _moment(self.incident.start, self.summary)
 
     @property
     def length(self) -> str:
-        start, end, step = self.incident.start, self.incident.end, self.checked.series.step
+        start, end, step = self.incident.start, self.incident.end, self.summary.step
         if isinstance(start, int) or isinstance(end, int) or step is None:
             return counted(self.span[1] - self.span[0], "row")
         between = datetime.fromisoformat(end) - datetime.fromisoformat(start)
@@ -50,33 +59,53 @@ class Entry:
 
     @property
     def severity(self) -> str:
-        return (
-            f"{self.incident.severity:.1f}"
-            if self.incident.severity < 100
-            else f"{self.incident.severity:.3g}"
-        )
+        return severity(self.incident.severity)
 
     @property
     def grade(self) -> int:
-        """0, 1 or 2."""
-        return sum(self.incident.severity >= grade for grade in _GRADES)
+        return grade(self.incident.severity)
+
+
+def severity(value: float) -> str:
+    return f"{value:.1f}" if value < 100 else f"{value:.3g}"
+
+
+def grade(value: float) -> int:
+    """0, 1 or 2."""
+    return sum(value >= least for least in _GRADES)
+
+
+def worst_severity(checked: Checked) -> float:
+    return Summary.of(checked).severity
 
 
 def entries(findings: Findings, most: int | None = None) -> list[Entry]:
-    """The `most` severe incidents, in their own order."""
-    places = [
-        (i, one, span) for one in findings.checked for i, span in zip(one.incidents, one.spans, strict=True)
-    ]
-    worst = sorted(range(len(places)), key=lambda index: -places[index][0].severity)[:most]
-    return [Entry(index + 1, *places[index]) for index in sorted(worst)]
+    """The `most` severe incidents: one series' in time order, and a fleet's most severe first."""
+    places = [(summary, index) for summary in findings.summaries for index in range(len(summary.incidents))]
+    severities = [summary.incidents[index].severity for summary, index in places]
+    worst = heapq.nlargest(most or len(places), range(len(places)), key=severities.__getitem__)
+    return [Entry(at + 1, *places[at]) for at in (worst if len(findings.summaries) > 1 else sorted(worst))]
 
 
-def series_names(findings: Findings) -> dict[Checked, str]:
-    """Printable ids, without the folders that they all share. A series with no id has an empty name."""
-    ids = [one.series.id or "" for one in findings.checked]
+def series_names(findings: Findings) -> dict[str | None, str]:
+    """By id, checked or not: the id, printable and without the folders that the checked ones share."""
+    ids = [summary.id or "" for summary in findings.summaries]
     start = os.path.commonprefix([name[:-1] for name in ids])  # noqa: RUF071 (an id need not be a path)
-    shared = start.rfind("/") + 1 if len(ids) > 1 else 0
-    return {one: printable(name[shared:]) for one, name in zip(findings.checked, ids, strict=True)}
+    shared = start[: start.rfind("/") + 1] if len(ids) > 1 else ""
+    everyone = [*(summary.id for summary in findings.summaries), *findings.unchecked]
+    return {name: printable((name or "").removeprefix(shared)) for name in everyone}
+
+
+def unchecked_channels(findings: Findings, series: Series | Summary) -> list[str]:
+    if not findings.unchecked:
+        return []
+    return [name for name in series.channels if channel_key(series, name) in findings.unchecked]
+
+
+def unchecked_series(findings: Findings) -> dict[str, str]:
+    """`findings.unchecked` without the channels of series that were checked."""
+    channels = {channel_key(s, name) for s in findings.summaries for name in unchecked_channels(findings, s)}
+    return {name: why for name, why in findings.unchecked.items() if name not in channels}
 
 
 def failures(findings: Findings) -> list[str]:
@@ -86,13 +115,8 @@ def failures(findings: Findings) -> list[str]:
     ]
 
 
-def rows_not_checked(findings: Findings) -> int:
-    """The input's rows that are in no checked series, such as those without a readable time."""
-    return len(findings.scores) - sum(len(one.series.input_rows) for one in findings.checked)
-
-
 def is_partial(findings: Findings) -> bool:
-    return bool(findings.unchecked or rows_not_checked(findings))
+    return bool(findings.unchecked or findings.rows_not_checked)
 
 
 def all_notes(findings: Findings) -> list[str]:
@@ -118,26 +142,28 @@ def verdict(findings: Findings) -> str:
     """The headline, which never passes over what was not checked."""
     found = counted(len(findings.incidents), "incident") if findings.incidents else "No incidents"
     if not findings.unchecked:
-        rows = rows_not_checked(findings)
+        rows = findings.rows_not_checked
         return f"{found} in what was checked; {counted(rows, 'row')} had no readable time" if rows else found
-    names = {channel_key(one.series, channel) for one in findings.checked for channel in one.series.channels}
-    channels = len(names & findings.unchecked.keys())
-    series = len(findings.unchecked) - channels
-    parts = [f"{series:,} of {series + len(findings.checked):,} series"] if series else []
+    series = len(unchecked_series(findings))
+    channels = len(findings.unchecked) - series
+    parts = [f"{series:,} of {series + len(findings.summaries):,} series"] if series else []
     parts += [counted(channels, "channel")] if channels else []
     return f"{found} in what was checked; {' and '.join(parts)} could not be checked"
 
 
 def extent(findings: Findings) -> str:
     """How much was checked."""
-    rows = counted(sum(len(one.series) for one in findings.checked), "row")
-    if len(findings.checked) > 1:
-        return f"{counted(len(findings.checked), 'series')}, {rows}"
-    series = findings.checked[0].series
+    series, *others = findings.summaries
+    rows = counted(sum(summary.rows for summary in findings.summaries), "row")
+    if others:
+        troubled = sum(bool(summary.incidents) for summary in findings.summaries)
+        return f"{len(findings.summaries):,} series, {rows}" + f"; {troubled:,} with incidents" * (
+            troubled > 0
+        )
     words = f"{rows}, {counted(len(series.channels), 'channel')}"
-    if series.time is None:
+    if series.period is None:
         return words
-    first, last = np.datetime_as_string(positions(series, dates=True)[[0, -1]], "s")
+    first, last = np.datetime_as_string(on_wall_clock(np.array(series.period), series.zone), "s")
     zone = f" ({series.zone})" if series.zone else ""
     if first[:10] == last[:10]:
         return f"{words}, {first[:10]} {first[11:]} to {last[11:]}{zone}"
@@ -164,7 +190,7 @@ def plain_summary(findings: Findings, most: int = 10) -> str:
     return "\n".join(map(printable, lines))
 
 
-def _moment(at: str | int, series: Series) -> str:
+def _moment(at: str | int, series: Summary) -> str:
     """On the series' own clock, and no finer than its step calls for."""
     if isinstance(at, int):
         return f"row {at}"

@@ -1,40 +1,53 @@
 "use strict";
-// The list of incidents, the menus and the address choose the view.
+// The address, the menus and the map choose the view.
 
-const byId = (id) => document.getElementById(id);
-const links = Array.from(document.querySelectorAll(".incident"));
-let view;
+let view = { unfolded: false };
+let drawnMap, overviewStarted, listening;
 
-function show(change) {
+async function show(change) {
   view = { ...view, ...change };
   const { series, incident, channels } = view;
-  let heading = "Overview";
-  for (const link of links) {
-    const current = Number(link.dataset.number) === incident?.number;
-    link.setAttribute("aria-current", current);
-    if (current) heading = link.querySelector(".when").textContent.replace(/^./, (first) => first.toUpperCase());
-  }
-  byId("heading").textContent = byId("heading").title = heading;
-  byId("series").value = report.series.indexOf(series);
+  const when = markIncident(incident?.number)?.querySelector(".when").textContent.replace(/^./, (first) => first.toUpperCase());
+  byId("heading").textContent = byId("heading").title = [series.id, when].filter(Boolean).join(" · ") || "Overview";
   byId("thinned").hidden = !series.thinned;
+  byId("map-key").hidden = byId("map-hint").hidden = !series.map;
+  byId("narrowed").textContent =
+    series.channels.length < series.channelCount
+      ? `The page holds the ${series.channels.length} of ${series.channelCount} channels that are most to blame or depart most.`
+      : "";
   byId("channels").hidden = series.channelCount === 1;
   byId("channels").replaceChildren(
     new Option(`${channels.length} of ${series.channelCount} channels`, ""),
     ...series.channels.map((line, i) => new Option(`${channels.includes(i) ? "✓" : "\u2003"} ${line.name}`, i)),
   );
-  return draw(view);
+  drawnMap = await draw(view);
+  byId("unfold").hidden = !drawnMap?.foldable;
+  byId("unfold").textContent = view.unfolded ? "Fewer rows" : `All ${series.channels.length} rows`;
+  if (!listening) listenToPlot();
 }
 
-function showOverview(series) {
-  return show({ series, incident: null, channels: series.firstChannels, range: series.range });
+function markIncident(number) {
+  for (const link of links) link.ariaCurrent = Number(link.dataset.number) === number;
+  return links.find((link) => link.ariaCurrent === "true");
 }
 
-function followAddress() {
-  for (const series of report.series) {
-    const incident = series.incidents.find((one) => location.hash === `#incident-${one.number}`);
-    if (incident) return show({ series, incident, channels: incident.channels, range: incident.view });
+async function followAddress() {
+  const address = location.hash;
+  const link = links.find((one) => address && one.hash === address);
+  const index = link ? Number(link.dataset.series) : address.match(/^#series-(\d+)$/)?.[1] - 1;
+  const onOverview = Boolean(report.fleet) && !report.series[index];
+  const series = onOverview ? null : await loadSeries(report.series[index] ? index : 0);
+  if (address !== location.hash) return; // a later choice overtook this one
+  byId("view").hidden = onOverview;
+  if (report.fleet) byId("overview").hidden = !onOverview;
+  if (onOverview) {
+    markIncident(null);
+    await (overviewStarted ??= startOverview());
+    return byId("timeline") && Plotly.Plots.resize("timeline");
   }
-  return showOverview(report.series[location.hash.match(/^#series-(\d+)$/)?.[1] - 1] ?? report.series[0]);
+  const incident = series.incidents.find((one) => one.number === Number(link?.dataset.number)) ?? null;
+  const channels = incident?.channels.length ? incident.channels : series.firstChannels;
+  return show({ series, incident, channels, range: incident?.view ?? series.range });
 }
 
 function go(address) {
@@ -42,51 +55,42 @@ function go(address) {
   else location.hash = address;
 }
 
-function arrangeList() {
-  const wanted = byId("filter")?.value.toLowerCase() ?? "";
-  const key = (link) => (byId("order").value === "severity" ? -link.dataset.severity : +link.dataset.number);
-  links.sort((a, b) => key(a) - key(b));
-  for (const link of links) link.hidden = !link.textContent.toLowerCase().includes(wanted);
-  byId("list").replaceChildren(...links);
+function toggled(channel) {
+  const others = view.channels.filter((shown) => shown !== channel);
+  return others.length < view.channels.length ? others : [...others, channel];
 }
 
-if (links.length) {
-  arrangeList();
-  byId("order").onchange = arrangeList;
-  byId("filter")?.addEventListener("input", arrangeList);
-  for (const link of links) {
-    link.onclick = (event) => {
-      event.preventDefault();
-      go(link.hash);
-      byId("view").scrollIntoView({ block: "nearest" });
-    };
-  }
-  byId("list").onkeydown = (event) => {
-    const listed = links.filter((link) => !link.hidden);
-    const next = listed[listed.indexOf(event.target) + { ArrowDown: 1, ArrowUp: -1 }[event.key]];
-    if (!next) return;
-    event.preventDefault();
-    next.focus();
-    next.click();
-  };
+async function pick(channel, event) {
+  await show({ channels: event.shiftKey ? toggled(channel) : [channel] });
+  plot.querySelector(".subplot.xy2").scrollIntoView({ block: "nearest", behavior: "smooth" });
 }
 
-byId("series").append(
-  ...report.series.map(({ id, incidents }, i) => new Option(incidents.length ? `${id} (${incidents.length})` : id, i)),
-);
-byId("series").onchange = (event) => go(`#series-${Number(event.target.value) + 1}`);
-byId("whole").onclick = () => go(`#series-${report.series.indexOf(view.series) + 1}`);
-byId("channels").onchange = (event) => {
-  const index = Number(event.target.value);
-  const others = view.channels.filter((shown) => shown !== index);
-  show({ channels: others.length < view.channels.length ? others : [...others, index] });
-};
-window.addEventListener("hashchange", followAddress);
-
-followAddress().then(() => {
+function listenToPlot() {
+  listening = true;
   plot.on("plotly_doubleclick", () => show({ range: view.series.range }));
   plot.on("plotly_relayout", (change) => {
     if (!Object.keys(change).some((key) => key.startsWith("xaxis.range"))) return;
     show({ range: plot.layout.xaxis.range.map((value) => fromAxis(view.series, value)) });
   });
-});
+  plot.on("plotly_click", ({ points: [point], event }) => {
+    if (point.data.type === "heatmap") pick(drawnMap.channelAt(...point.pointNumber), event);
+  });
+  plot.addEventListener("click", (event) => {
+    const row = [...plot.querySelectorAll(".ytick")].indexOf(event.target.closest(".ytick"));
+    const channels = drawnMap?.rows[row];
+    if (channels) channels.length > 1 ? show({ unfolded: true }) : pick(channels[0], event);
+  });
+}
+
+for (const link of links.filter((one) => one.hash)) {
+  link.onclick = (event) => {
+    event.preventDefault();
+    go(link.hash);
+    byId(byId("view").hidden ? "overview" : "view").firstElementChild.scrollIntoView({ block: "nearest" });
+  };
+}
+byId("whole").onclick = () => go(`#series-${view.series.index + 1}`);
+byId("unfold").onclick = () => show({ unfolded: !view.unfolded });
+byId("channels").onchange = (event) => show({ channels: toggled(Number(event.target.value)) });
+window.addEventListener("hashchange", followAddress);
+followAddress();

@@ -1,33 +1,12 @@
 "use strict";
-// Draws a view: {series, channels, incident, range}. Positions are milliseconds or row numbers.
+// Draws a view of one series: {series, channels, incident, range, unfolded}.
 
-const report = JSON.parse(document.getElementById("data").textContent);
-const colours = report.colours;
-const plot = document.getElementById("plot");
-
-// Dates go to plotly as text, because it would shift numbers into the reader's time zone.
-const toAxis = (series, x) => (series.dates ? new Date(x).toISOString().slice(0, -1) : x);
-
-function fromAxis(series, value) {
-  if (!series.dates) return value;
-  const [year, month = 1, day = 1, hour = 0, minute = 0, second = 0] = value.split(/[-T :]/).map(Number);
-  return Date.UTC(year, month - 1, day, hour, minute) + second * 1000;
-}
-
-function unpack(series, line) {
-  if (!line.x) {
-    let x = 0;
-    line.x = line.steps.map((step) => (x += step));
-    line.onAxis = line.x.map((x) => toAxis(series, x));
-  }
-  return line;
-}
+const plot = byId("plot");
 
 // Plotly would fit the whole line, and one large value would flatten every close-up.
 function verticalRange(line, [from, to], peak) {
-  const seen = line.y.filter(
-    (y, i) => y !== null && (line.x[i + 1] ?? line.x[i]) >= from && (line.x[i - 1] ?? line.x[i]) <= to,
-  );
+  const inView = (y, i) => !isNaN(y) && (line.x[i + 1] ?? line.x[i]) >= from && (line.x[i - 1] ?? line.x[i]) <= to;
+  const seen = [line.y, line.expected ?? []].flatMap((values) => values.filter(inView));
   if (peak && peak.x >= from && peak.x <= to) seen.push(peak.expected);
   if (!seen.length) return [0, 1];
   const low = seen.reduce((a, b) => Math.min(a, b));
@@ -63,60 +42,96 @@ function pointers(series, incidents, yaxis, top) {
   };
 }
 
-function draw(view) {
-  const { series, incident } = view;
-  const lines = [...view.channels.map((index) => series.channels[index]), series.score];
-  const [gap, top, bottom] = [30, 34, series.axisTitle ? 62 : 46];
-  const shares = lines.map((line) => (line === series.score ? 0.55 : 1));
-  const total = shares.reduce((a, b) => a + b);
-  const room = Math.min(window.innerHeight, 1000) - 215 - top - bottom - gap * (lines.length - 1);
-  const unit = Math.max(80, Math.min(340, room / total));
-  const inner = unit * total + gap * (lines.length - 1);
-  const axisStyle = { gridcolor: colours.grid, zeroline: false, tickfont: { size: 11, color: colours.score } };
-  const layout = {
-    height: inner + top + bottom, margin: { l: 60, r: 20, t: top, b: bottom },
-    font: { family: getComputedStyle(document.body).fontFamily, color: colours.text },
-    showlegend: false, hovermode: "x", hoversubplots: "axis", shapes: [], annotations: [],
-    xaxis: {
-      ...axisStyle, automargin: true, type: series.dates ? "date" : "linear", anchor: lines.length > 1 ? `y${lines.length}` : "y",
-      range: view.range.map((x) => toAxis(series, x)), title: { text: series.axisTitle, font: { size: 11 } },
-      ...(series.dates ? {} : { tickformat: ",d" }),
+function blankAreas(series, blanks, yaxis, [low, high]) {
+  return {
+    x: blanks.flatMap(([from, to]) => [...[from, to, to, from].map((x) => toAxis(series, x)), null]),
+    y: blanks.flatMap(() => [low, low, high, high, null]), yaxis, mode: "lines", hoverinfo: "skip",
+    fill: "toself", fillcolor: colours.missing, opacity: 0.7, line: { width: 1, color: colours.missing },
+  };
+}
+
+// A line that is broken on both sides of a value would not show it.
+function lonePoints(line, yaxis, color) {
+  const rows = [...line.y.keys()].filter((i) => !isNaN(line.y[i]) && isNaN(line.y[i - 1]) && isNaN(line.y[i + 1]));
+  const [x, y] = [line.onAxis, line.y].map((values) => rows.map((row) => values[row]));
+  return { x, y, yaxis, mode: "markers", hoverinfo: "skip", marker: { size: 4, color } };
+}
+
+// One channel's plot, or the score's where `channel` is null.
+function panel(view, channel, number, visible, height) {
+  const { series, incident, range } = view;
+  const isScore = channel === null;
+  const line = loadLine(series, isScore ? series.score : series.channels[channel]);
+  const yaxis = `y${number > 1 ? number : ""}`;
+  const peak = incident?.channels[0] === channel && incident.peak;
+  const limits = verticalRange(line, range, peak);
+  const curve = (name, y, width, color) => ({
+    name, x: line.onAxis, y, yaxis, mode: "lines", line: { width, color }, hovertemplate: `%{y}<extra>${name}</extra>`,
+  });
+  const colour = isScore ? colours.score : colours.line;
+  const marked = visible.filter((one) => isScore || [...one.channels, ...one.otherChannels].includes(channel) || one === incident);
+  const traces = [
+    blankAreas(series, line.blanks, yaxis, limits),
+    line.expected && curve("expected", line.expected, 2, colours.expected),
+    curve(isScore ? "score" : "observed", line.y, 1.1, colour),
+    lonePoints(line, yaxis, colour),
+    peak && peakMarks(series, peak, yaxis),
+    !incident && pointers(series, marked, yaxis, limits[1]),
+  ];
+  // Plotly is slow with many shapes, and a very narrow one adds nothing to its pointer.
+  const isWide = ({ shade }) => shade[1] - shade[0] > (range[1] - range[0]) / 500;
+  const shaded = marked.length > 30 ? marked.filter((one) => one === incident || isWide(one)) : marked;
+  return {
+    height, traces: traces.filter((trace) => trace?.x?.length),
+    shapes: shaded.map((one) => shade(view, one, `${yaxis} domain`)),
+    hasBlanks: line.blanks.some(([from, to]) => to > range[0] && from < range[1]),
+    axis: { ...axisStyle, fixedrange: true, nticks: Math.ceil(height / 45) + 2, ticklabelstandoff: 4, exponentformat: "SI", range: limits },
+    title: {
+      text: line.label + line.remark, xref: "paper", x: 0, xanchor: "left", yref: `${yaxis} domain`,
+      y: 1, yanchor: "bottom", showarrow: false, font: { size: 12, weight: 600, color: isScore ? colours.score : colours.text },
     },
   };
-  const visible = series.incidents.filter(({ shade }) => shade[1] >= view.range[0] && shade[0] <= view.range[1]);
-  const isWide = ({ shade }) => shade[1] - shade[0] > (view.range[1] - view.range[0]) / 500;
-  const traces = [];
+}
+
+function legend(panels) {
+  const entry = (mark, colour, words) => `<span style="color:${colour}"><b>${mark}</b></span> ${words}`;
+  const entries = [entry("━", colours.line, "observed"), entry("━", colours.expected, "expected")];
+  if (panels.some((one) => one.hasBlanks)) entries.push(entry("■", colours.missing, "no data"));
+  return { ...panels[0].title, text: entries.join(" \u2002"), x: 1, xanchor: "right", yshift: 2, font: { size: 11, color: colours.score } };
+}
+
+// Returns the map, if there is one, for telling what a click on it means.
+async function draw(view) {
+  const { series, range } = view;
+  const visible = series.incidents.filter(({ shade }) => shade[1] >= range[0] && shade[0] <= range[1]);
+  const map = series.map && channelMap(view, visible, plot.clientWidth - 110);
+  const channels = [...view.channels, null];
+  const [gap, top, bottom, scoreShare] = [30, map ? 10 : 34, series.axisTitle ? 62 : 46, 0.55];
+  const taken = top + bottom + gap * (channels.length - 1) + (map ? map.height + gap + 30 : 0);
+  const room = Math.min(window.innerHeight, 1000) - 200 - taken;
+  const unit = Math.max(90, Math.min(340, room / (channels.length - 1 + scoreShare)));
+  const panels = channels.map((channel, i) =>
+    panel(view, channel, i + (map ? 2 : 1), visible, unit * (channel === null ? scoreShare : 1)),
+  );
+  const stack = map ? [map, ...panels] : panels;
+  const inner = stack.reduce((total, { height }) => total + height + gap, -gap);
+  const layout = {
+    height: inner + top + bottom, margin: { l: 60, r: 20, t: top, b: bottom }, font, showlegend: false, hovermode: "x",
+    shapes: panels.flatMap((one) => one.shapes), annotations: [...panels.map((one) => one.title), legend(panels)],
+    xaxis: { ...timeAxis(series, range), anchor: stack.length > 1 ? `y${stack.length}` : "y" },
+    // Over a map, one label for every plot would hide what is pointed at.
+    hoversubplots: map ? "single" : "axis",
+  };
   let above = 0;
-  lines.forEach((line, panel) => {
-    const suffix = panel ? panel + 1 : "";
-    const [yaxis, yref, isScore] = [`y${suffix}`, `y${suffix} domain`, line === series.score];
-    const peak = incident && incident.channels[0] === view.channels[panel] && incident.peak;
-    unpack(series, line);
-    layout[`yaxis${suffix}`] = {
-      ...axisStyle, fixedrange: true, nticks: Math.ceil((unit * shares[panel]) / 45) + 2, automargin: true,
-      ticklabelstandoff: 4, exponentformat: "SI",
-      range: verticalRange(line, view.range, peak),
-      domain: [Math.max(0, 1 - (above + unit * shares[panel]) / inner), 1 - above / inner],
-    };
-    above += unit * shares[panel] + gap;
-    layout.annotations.push({
-      text: line.label, xref: "paper", x: 0, xanchor: "left", yref, y: 1, yanchor: "bottom", showarrow: false,
-      font: { size: 12, weight: 600, color: isScore ? colours.score : colours.text },
-    });
-    traces.push({
-      x: line.onAxis, y: line.y, yaxis, mode: "lines", hovertemplate: "%{y}<extra></extra>",
-      line: { width: 1.2, color: isScore ? colours.score : colours.line },
-    });
-    if (peak) traces.push(peakMarks(series, peak, yaxis));
-    const blames = (one) => [...one.channels, ...one.otherChannels].includes(view.channels[panel]);
-    const marked = visible.filter((one) => isScore || one === incident || blames(one));
-    // Plotly is slow with many shapes, and a very narrow one adds nothing to its pointer.
-    const shaded = marked.length > 30 ? marked.filter((one) => one === incident || isWide(one)) : marked;
-    layout.shapes.push(...shaded.map((one) => shade(view, one, yref)));
-    if (!incident) traces.push(pointers(series, marked, yaxis, layout[`yaxis${suffix}`].range[1]));
+  stack.forEach(({ axis, height }, i) => {
+    layout[`yaxis${i ? i + 1 : ""}`] = { ...axis, domain: [Math.max(0, 1 - (above + height) / inner), 1 - above / inner] };
+    above += height + gap;
   });
-  return Plotly.react(plot, traces, layout, {
+  plot.classList.toggle("mapped", Boolean(map));
+  plot.style.height = `${layout.height}px`;
+  await Plotly.react(plot, stack.flatMap((one) => one.traces), layout, {
     responsive: true, displaylogo: false, showTips: false, doubleClick: false,
     modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "toImage"]],
   });
+  return map;
 }
