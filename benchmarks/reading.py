@@ -1,6 +1,6 @@
-"""Time `offbeat.read` beside Arrow's own CSV parser, each in a fresh process.
+"""Time `offbeat.read` beside pandas given the right options by hand, each in a fresh process.
 
-python benchmarks/reading.py [ROWS]
+python benchmarks/reading.py [ROWS] [INPUT...]
 """
 
 import json
@@ -12,47 +12,62 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv, parquet
 
+BY_HAND = {
+    "clean.csv": "pd.read_csv(path, parse_dates=['time'], date_format='ISO8601')",
+    "european.csv": "pd.read_csv(path, sep=';', decimal=',', parse_dates=[0], date_format='%d.%m.%Y %H:%M:%S')",
+    "clean.jsonl": "pd.read_json(path, lines=True, convert_dates=['time'])",
+    "clean.parquet": "pd.read_parquet(path)",
+    "long.csv": "dict(iter(pd.read_csv(path, parse_dates=['time'], date_format='ISO8601').groupby('host')))",
+}
 MEASURE = """
 import json, sys, time
-import pyarrow.csv, pyarrow.parquet, offbeat.io.delimited
-path = sys.argv[1]
-peer = pyarrow.parquet.read_table if path.endswith("parquet") else pyarrow.csv.read_csv
-reader = offbeat.read if sys.argv[2] == "offbeat" else peer
-seconds, peaks = [], []
-for _ in range(3):
-    start = time.process_time()
-    reader(path)
-    seconds.append(time.process_time() - start)
-    peaks += [int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM")]
-print(json.dumps([min(seconds), peaks[0] / 1024]))
+path, start = sys.argv[1], time.perf_counter()
+import {library}
+{call}
+first = time.perf_counter() - start
+peak = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM"))
+start, cpu = time.perf_counter(), time.process_time()
+{call}
+print(json.dumps([first, time.perf_counter() - start, time.process_time() - cpu, peak / 1024]))
 """
 
 
-def write_files(folder: Path, rows: int) -> None:
-    times = np.datetime64("2020-01-01T00:00:00") + np.arange(rows)
+def write_file(path: Path, rows: int) -> None:
+    times = np.datetime64("2020-01-01T00:00:00") + np.arange(rows) * 10
     values = np.random.default_rng(0).normal(50, 5, (3, rows)).round(3)
-    clean = pa.table({"time": times, "a": values[0], "b": values[1], "c": values[2]})
-    csv.write_csv(clean, folder / "clean.csv")
-    parquet.write_table(clean, folder / "clean.parquet")
-    hosts = pa.array([f"host-{i}" for i in range(10_000)]).take(np.arange(rows) % 10_000)
-    long = pa.table({"host": hosts, "time": times[np.arange(rows) // 10_000], "y": values[0]})
-    csv.write_csv(long, folder / "10,000 ids.csv")
-    if rows <= 1_000_000:
-        options = {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y %H:%M:%S", "index": False}
-        pd.DataFrame(clean.to_pandas()).to_csv(folder / "european.csv", **options)
+    table = pa.table({"time": times, "a": values[0], "b": values[1], "c": values[2]})
+    if path.stem == "long":  # 10,000 ids, or fewer in a small file
+        ids = min(10_000, rows // 100)
+        hosts = pa.array([f"host-{i}" for i in range(ids)]).take(np.arange(rows) % ids)
+        table = pa.table({"host": hosts, "time": times[np.arange(rows) // ids], "y": values[0]})
+    elif path.stem == "european":
+        text = {name: pc.replace_substring(table[name].cast(pa.string()), ".", ",") for name in "abc"}
+        iso = table["time"].cast(pa.string())
+        table = pa.table(
+            {"time": pc.replace_substring_regex(iso, r"^(\d+)-(\d+)-(\d+)", r"\3.\2.\1"), **text}
+        )
+    if path.suffix == ".parquet":
+        parquet.write_table(table, path)
+    elif path.suffix == ".jsonl":
+        pd.DataFrame(table.to_pandas()).to_json(path, orient="records", lines=True, date_format="iso")
+    else:
+        separator = ";" if path.stem == "european" else ","
+        csv.write_csv(table, path, csv.WriteOptions(delimiter=separator, quoting_style="none"))
 
 
-def measure(path: Path, reader: str) -> str:
-    seconds, peak = json.loads(subprocess.check_output([sys.executable, "-c", MEASURE, path, reader]))
-    return f"{seconds:6.2f} s {peak:6.0f} MB"
+def measure(path: Path, library: str, call: str) -> str:
+    code = MEASURE.format(library=library, call=call)
+    first, again, cpu, peak = json.loads(subprocess.check_output([sys.executable, "-c", code, path]))
+    return f"{first:7.3f}{again:7.3f}{cpu:7.3f}{peak:6.0f}"
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        write_files(Path(folder), int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000)
-        print(f"{'CPU time, peak memory':22}{'offbeat':>18}{'pyarrow':>20}")
-        for path in sorted(Path(folder).iterdir()):
-            peer = "" if path.stem == "european" else measure(path, "pyarrow")
-            print(f"{path.name:22}{measure(path, 'offbeat')}  {peer}", flush=True)
+    print("Seconds with imports, seconds and CPU seconds of a second read, and peak MB: offbeat | pandas")
+    for name in sys.argv[2:] or BY_HAND:
+        with tempfile.TemporaryDirectory() as folder:
+            write_file(path := Path(folder, name), int(sys.argv[1]) if sys.argv[1:] else 1_000_000)
+            ours = measure(path, "offbeat", "offbeat.read(path)")
+            print(f"{name:14}{ours} |{measure(path, 'pandas as pd', BY_HAND[name])}", flush=True)

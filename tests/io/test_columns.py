@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from offbeat.io import read, read_columns
+from offbeat.io import read, read_columns, read_each, read_with_cells
+from offbeat.io.ids import spell_id
 
 ROWS = 40
 NOISE = np.random.default_rng(0).normal(size=ROWS)
@@ -158,3 +159,33 @@ def test_columns_as_a_frame_or_an_array_names_them():
     frame = pd.DataFrame({("cpu", "a"): NOISE, ("cpu", "b"): NOISE, ("mem", "a"): NOISE})
     assert read(frame, columns=frame.columns[:2]).channels == ["cpu a", "cpu b"]
     assert read(frame.to_numpy(), columns=np.array([0, 2])).channels == ["channel_0", "channel_2"]
+
+
+@pytest.mark.parametrize("cell", ["", "NaN", "I/O Timeout", "#N/A", "#DIV/0!"])
+@pytest.mark.parametrize("separator", ",;")
+def test_a_dead_sensor_is_named_and_an_unused_comment_is_not(read_text, cell, separator):
+    frame = pd.DataFrame(
+        {"time": TIMES, "x": NOISE, "flow": cell, "Comments": "", "shift": [""] * 39 + ["late"]}
+    )
+    series = read_text(frame.to_csv(index=False, sep=separator))
+    assert (series.channels, series.blank_channels) == (["x"], ["flow"])
+    assert read_text(frame.to_csv(index=False), ignore=["flow"]).blank_channels == []
+
+
+def test_unused_categories_are_no_series():
+    frame = long_table(host=["b", "a"]).astype({"host": pd.CategoricalDtype(["a", "gone", "b"])})
+    assert list(read(frame)) == ["b", "a"]
+
+
+def test_read_each_is_always_by_id():
+    assert list(read_each({"x": NOISE})) == [None]
+    found = read_each(long_table(host=["a/1", " b"], metric=[7, 8]), id="metric,host")
+    assert spell_id(7.0, "a/1") in found
+    assert found[spell_id(8, " b")].values[0, 0] == 1.5
+
+
+def test_cells_keep_their_spelling(tmp_path):
+    (tmp_path / "a.csv").write_text("time,x\n2024-01-02T00:00,1.50\n2024-01-01T00:00,2\n")
+    series, table = read_with_cells(tmp_path / "a.csv")
+    assert series.values[:, 0].tolist() == [2, 1.5]
+    assert [column[0].as_py() for column in table.columns.values()] == ["2024-01-02T00:00", "1.50"]

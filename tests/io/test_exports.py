@@ -41,15 +41,21 @@ def test_gecco_loses_no_row(exports):
     assert (np.diff(zoned.time) == np.timedelta64(1, "m")).all()
 
 
+def minutes(series):
+    return ((series.time - np.datetime64("2025-03-10T09:00")) / np.timedelta64(1, "m")).tolist()
+
+
 def test_grafana(exports):
     raw = read(exports / "messy" / "grafana_raw.csv")
-    assert raw.time[0] == np.datetime64("2025-03-10T09:00")
-    assert [name[:10] for name in raw.channels] == ["{instance="] * 2
+    assert minutes(raw) == [0, 1, 2, 3]
+    assert raw.channels == [f'{{instance="web-{i}:9100", job="node"}}' for i in (1, 2)]
     for name in ("grafana_formatted_sep.csv", "grafana_excel_utf16.csv"):
-        values = read(exports / "messy" / name).values
-        assert (np.diff(values[:, :2], axis=0) > 0).all()
-        assert values[2, 1] / values[1, 1] == pytest.approx(1200 / 990)
-    assert list(read(exports / "messy" / "grafana_legacy_rows.csv")) == ["web-1", "web-2"]
+        series = read(exports / "messy" / name)
+        assert (minutes(series), len(series.channels)) == ([0, 1, 2, 3], 4)
+        assert (np.diff(series.values[:, :2], axis=0) > 0).all()
+        assert series.values[2, 1] / series.values[1, 1] == pytest.approx(1200 / 990)
+    legacy = read(exports / "messy" / "grafana_legacy_rows.csv")
+    assert {id: minutes(series) for id, series in legacy.items()} == {"web-1": [0, 1], "web-2": [0, 1]}
 
 
 def test_long_ids_stay_text(exports):
@@ -60,13 +66,18 @@ def test_long_ids_stay_text(exports):
 def test_historians(exports, timezone):
     wide = read(exports / "messy" / "historian_wide.csv", timezone=timezone)
     assert wide.missing.sum(axis=0).tolist() == [3, 4]
+    assert all(
+        said in " ".join(wide.notes) for said in ("3 cells of text", "4 cells of text", "STATUS' (text)")
+    )
     first, second = read(exports / "messy" / "historian_eu_dst.csv", timezone=timezone).values()
-    assert (len(first), second.values[0, 0]) == (3, 1031.9)
+    assert (first.values[:, 0].tolist(), second.values[0, 0]) == ([78.4, 78.9, 79.3], 1031.9)
 
 
-def test_prometheus_answers_are_refused(exports):
-    paths = list(exports.glob("messy/*.json"))
-    assert paths
-    for path in paths:
-        with pytest.raises(InputError, match="JSON"):
-            read(path)
+def test_saved_prometheus_responses(exports):
+    counter, ratio = read(exports / "messy" / "prometheus_query_range.json").values()
+    assert (minutes(counter), ratio.missing[:, 0].tolist()) == ([0, 1, 2, 4], [False, True, True, True])
+    (partial,) = read(exports / "messy" / "prometheus_no_labels_partial.json").values()
+    assert "did not answer" in partial.notes[0]
+    for name, message in (("empty", "no data"), ("error", "exceeded maximum resolution")):
+        with pytest.raises(InputError, match=message):
+            read(exports / "messy" / f"prometheus_{name}.json")

@@ -69,6 +69,8 @@ def test_same_as_clean(read_text, spelling):
         ("flow rate\n1\n\n3\n\n", ["flow rate"], [[1], [2], [3]]),
         ("value\nNaN\n2\n3\n", ["value"], [[2], [2], [3]]),
         ("day;x\nMon;1,5\nTue;2,5\n", ["x"], [[1.5], [2.5]]),
+        ("Export\n\ntime,a\n1741597200,5\n1741597260,7\n", ["a"], [[5], [7]]),
+        (",time,a\n0,1741597200,Off\n1,1741597260,7\n2,1741597320,8\n", ["a"], [[7], [7], [8]]),
         ("7.5\n8\n", ["column_1"], [[7.5], [8]]),
         ("7,5\n2,8\n", ["column_1", "column_2"], [[7, 5], [2, 8]]),
         ("1.0e+00 2.0e+00\n3.0e+00 4.0e+00\n", ["column_1", "column_2"], [[1, 2], [3, 4]]),
@@ -117,6 +119,17 @@ def test_encodings(read_text, encoding, name):
     assert read_text(CLEAN.replace("temp", name).encode(encoding)).channels == ["load", name]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("cp1250", "síť"), ("cp1251", "Ток"), ("shift-jis", "温度、")]
+)
+def test_other_legacy_encodings_keep_their_numbers_and_name_the_option(read_text, encoding, name):
+    raw = CLEAN.replace("temp", name).encode(encoding)
+    guessed = read_text(raw)
+    assert guessed.values.tolist() == read_text(CLEAN).values.tolist()
+    assert "--encoding" in " ".join(guessed.notes)
+    assert read_text(raw, encoding=encoding).channels == ["load", name]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
 @pytest.mark.parametrize("name", ["°C", "€", "#é"])
 def test_a_symbol_at_the_very_start(read_text, encoding, name):
@@ -136,8 +149,8 @@ def test_a_change_of_type_far_down_the_file(read_text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN + "2024-03-13 09:03:00,1,5,20\n", "Line 5 .* has 4 cells"),
-        ("time,a\n2024-01-01,1,5\n2024-01-02,2,5\n", "Line 2 .* has 3 cells"),
+        (CLEAN + "2024-03-13 09:03:00,1,5,20\n", "more than 3 cells on line 5 "),
+        ("time,a\n2024-01-01,1,5\n2024-01-02,2,5\n", "more than 2 cells on line 2 "),
         ('time,a,note\n2024-01-01,1,"x\n2024-01-02,2,y\n2024-01-03,3,z\n', "Line 2 .* quote"),
         ('time,a,note\n2024-01-01,1,"x\n2024-01-02,2,"y\n2024-01-03,3,z\n', "Line 2 .* quote"),
     ],

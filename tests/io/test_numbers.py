@@ -25,6 +25,9 @@ def table(cells, delimiter=";"):
         (["$1,200.50", "-$3.00", "($4.00)"], ",", [1200.5, -3, -4]),
         (["1,50 €", "2,00 €"], ";", [1.5, 2]),
         (["TRUE", "false", "True"], ";", [1, 0, 1]),
+        (["WAHR", "FALSCH", "WAHR"], ";", [1, 0, 1]),
+        (["Yes", "no", "ON", "0"], ",", [1, 0, 1, 0]),
+        (["20.5", "Off", "21.5"], ",", [20.5, 21, 21.5]),
         (["<0.5", "3", ">100"], ",", [0.5, 3, 100]),
         (["1", "#DIV/0!", "3", "-", "5", "inf", "7"], ",", [1, 2, 3, 4, 5, 6, 7]),
         (["41%", "43.5 %"], ",", [41, 43.5]),
@@ -47,7 +50,7 @@ def test_spellings(read_text, cells, delimiter, values):
     [
         (["1.200", "980"], "thousands or decimals"),
         (["1,200", "980"], "thousands or decimals"),
-        (["1.5", "2,5", "3.5"], "'2,5'"),
+        (["1.5", "2,5", "3.5"], r"'2,5' \(data row 2\)"),
         (["5 ms", "6 kg"], "mixes units"),
         (["5 ms", "6"], "no unit"),
         (["5 widgets", "6 gadgets"], "mixes units"),
@@ -63,7 +66,7 @@ def test_ambiguity_is_refused(read_text, cells, message):
 def test_a_guess_that_affects_only_the_scale_is_noted(read_text):
     series = read_text(table(["1,234", "1,250"]))
     assert series.values[:, 0].tolist() == [1.234, 1.25]
-    assert "thousands" in series.notes[0]
+    assert "--decimal" in " ".join(series.notes)
 
 
 def test_another_column_proves_the_mark(read_text):
@@ -90,4 +93,9 @@ def test_text_with_digits_is_left_out(read_text, cells):
 def test_a_sensor_that_is_mostly_down_is_kept(read_text):
     series = read_text(table(["Bad"] * 25 + ["1.5", "2.5"], ","))
     assert series.missing[:, 0].tolist() == [True] * 25 + [False] * 2
-    assert "25 cells of text" in " ".join(series.notes)
+    assert "25 cells of text as missing: 'Bad' (data rows 1, 2, 3 and 22 more)" in " ".join(series.notes)
+
+
+def test_points_between_tabs_may_mark_thousands_too(read_text):
+    with pytest.raises(InputError, match="--decimal"):
+        read_text(table(["1.200", "980"], "\t"))

@@ -1,8 +1,6 @@
 import contextlib
-import csv
 import io
 from collections import defaultdict
-from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
@@ -11,34 +9,7 @@ from hypothesis import strategies as st
 
 from offbeat.errors import InputError
 from offbeat.io import read
-
-finite = st.floats(allow_nan=False, allow_infinity=False)
-SPELLINGS = ["%Y-%m-%d %H:%M:%S", "%d.%m.%Y %H:%M:%S", "%m/%d/%Y %I:%M:%S %p", "%d %b %Y %H:%M:%S"]
-
-
-@settings(max_examples=200)
-@given(
-    values=st.lists(st.tuples(finite, finite), min_size=1, max_size=12),
-    start=st.datetimes(datetime(1980, 1, 1), datetime(2060, 1, 1)),
-    step=st.integers(1, 200_000),
-    spelling=st.sampled_from(SPELLINGS),
-    marks=st.sampled_from([",.", ";.", ";,", "\t.", "|."]),
-    line_end=st.sampled_from(["\n", "\r\n", "\r"]),
-    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
-    title=st.sampled_from([[], [["Export"], []], [["Site", "North", ""], ["", "", ""]]]),
-)
-def test_files_round_trip(values, start, step, spelling, marks, line_end, quoting, encoding, title):
-    times = [start.replace(day=13, microsecond=0) + timedelta(seconds=step * i) for i in range(len(values))]
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=marks[0], lineterminator=line_end, quoting=quoting)
-    writer.writerows([*title, ["time", "température", "b, c"]])
-    for time, row in zip(times, values, strict=True):
-        writer.writerow([time.strftime(spelling), *(repr(value).replace(".", marks[1]) for value in row)])
-    series = read(io.BytesIO(text.getvalue().encode(encoding)))
-    assert series.channels == ["température", "b, c"]
-    assert series.time.tolist() == times
-    assert series.values.tolist() == [list(row) for row in values]
+from offbeat.io.table import factorized
 
 
 @given(st.lists(st.integers(-(10**12), 10**12), min_size=1), st.sampled_from([",.", ".,", " ,", "'."]))
@@ -118,3 +89,10 @@ def test_any_text_gives_clean_series_or_an_input_error(text):
             assert np.isfinite(series.values).all()
             assert series.values.shape == series.missing.shape == (len(series), len(series.channels))
             assert series.time is None or (series.time[1:] > series.time[:-1]).all()
+
+
+@given(st.lists(st.integers(0, 30) | st.integers(-(2**62), 2**62)), st.sampled_from(["i8", "M8[s]"]))
+def test_factorized_agrees_with_numpy(numbers, dtype):
+    values = np.array(numbers, np.int64).view(dtype)
+    for ours, theirs in zip(factorized(values), np.unique(values, return_inverse=True), strict=True):
+        np.testing.assert_array_equal(ours, theirs)

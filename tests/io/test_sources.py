@@ -132,10 +132,27 @@ def test_a_workbook_as_people_keep_it(tmp_path):
     assert "'Data' only" in series.notes[0]
 
 
-def test_a_clean_file_does_not_import_pandas(tmp_path):
-    (tmp_path / "clean.csv").write_text(CSV)
-    code = "import sys, offbeat; offbeat.read('clean.csv'); print({'pandas', 'pint'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "set()\n"
+def test_no_file_waits_for_a_library_that_it_does_not_need(tmp_path):
+    (tmp_path / "clean").write_text(
+        FRAME.assign(on=True, state="Running", n=[1, None, 3]).to_csv(index=False)
+    )
+    (tmp_path / "messy").write_text(
+        "Tag;Zeit;Wert\n" + "a;13.01.2024 09:00;1.200,5 %\n;;\nb;14.01.2024 09:00;Bad\n" * 2
+    )
+    FRAME.to_json(tmp_path / "lines", orient="records", lines=True, date_format="iso")
+    FRAME.to_excel(tmp_path / "book.xlsx")
+    FRAME.to_parquet(tmp_path / "parquet")
+    code = """
+import sys, offbeat
+for name in sys.argv[1:]:
+    offbeat.read(name)
+    print(*{'pandas', 'pint', 'pyarrow.compute'} & set(sys.modules))
+"""
+    command = [sys.executable, "-c", code, "clean", "messy", "lines", "book.xlsx", "parquet"]
+    assert (
+        subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()
+        == [""] + ["pyarrow.compute"] * 4
+    )
 
 
 @pytest.mark.parametrize(
@@ -148,8 +165,6 @@ def test_a_clean_file_does_not_import_pandas(tmp_path):
         ("name,note\nx,a\n", {}, "no numeric column"),
         ("time,label\n2024-01-01,\n", {}, "no numeric column"),
         ("host,2024-01-01,2024-01-02,2024-01-03\na,1,2,3\nb,4,5,6\n", {}, "transpose"),
-        ('{"status": "success"}', {}, "JSON"),
-        ("[1, 2, 3]", {}, "JSON"),
         ("<!DOCTYPE html><title>Sign in</title>", {}, "web page"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), {}, "not a table"),
         (gzip.compress(CSV.encode())[:-12], {}, "damaged"),
@@ -208,8 +223,10 @@ def test_read_columns_names_a_column_of_text():
         ("MAX_COLUMNS", "1," * 200 + "1\n", "201 columns"),
         ("MAX_CELLS", pd.DataFrame({"x": range(200)}).to_parquet(), "200 cells"),
         ("MAX_SERIES", "host,x\n" + "".join(f"h{i // 2},1\n" for i in range(400)), "200 ids"),
+        ("MAX_LINE_BYTES", "a,b\n1," + "2" * 200 + "\n3,4\n", "line is longer"),
+        ("MAX_JSON_BYTES", str(list(range(200))), "limit for JSON"),
     ],
-    ids=["bytes", "unpacked bytes", "columns", "cells", "series"],
+    ids=["bytes", "unpacked bytes", "columns", "cells", "series", "line", "json"],
 )
 def test_limits(monkeypatch, read_text, limit, content, message):
     monkeypatch.setattr(limits, limit, 100)

@@ -36,6 +36,9 @@ def table(cells, header="time"):
         "%Y%m%dT%H%M%S",
         "%Y%m%d%H%M%S",
         "%Y%m%d%H",
+        "%d %b %Y %I %p",
+        "%d.%m.%Y %H.%M",
+        "%d/%m/%Y %Hh%M",
     ],
 )
 def test_spellings(read_text, spelling):
@@ -50,6 +53,8 @@ def test_spellings(read_text, spelling):
         ("Date;Time", "%d/%m/%Y;%H:%M:%S"),
         ("Uhrzeit;Datum", "%H:%M;%d.%m.%Y"),
         ("Date;Time", "%d/%m/%Y;%H.%M.%S"),
+        ("Date;Time", "%Y-%m-%d;%H%M"),
+        ("Date;Time", "%Y%m%d;%H%M%S"),
         ("date;hour", "%Y-%m-%d;%H"),
         ("year;month;day;hour", "%Y;%m;%d;%H"),
     ],
@@ -71,7 +76,7 @@ def test_spreadsheet_serial_numbers(read_text):
     assert read_text(table(serials)).time.tolist() == TIMES.tolist()
 
 
-@pytest.mark.parametrize("spelling", ["%Y-%m", "%b %Y", "%m/%Y", "%d/%m/%Y", "%m/%d/%Y"])
+@pytest.mark.parametrize("spelling", ["%Y-%m", "%b %Y", "%b-%y", "%YM%m", "%m/%Y", "%d/%m/%Y", "%m/%d/%Y"])
 def test_months(read_text, spelling):
     months = pd.date_range("2021-01-01", periods=30, freq="MS")
     assert read_text(table(months.strftime(spelling))).time.tolist() == months.tolist()
@@ -82,7 +87,7 @@ def test_the_even_step_tells_day_from_month(read_text, spelling):
     times = pd.date_range("2024-03-04", periods=60, freq="h")
     series = read_text(table(times.strftime(spelling)))
     assert series.time.tolist() == times.tolist()
-    assert "even step" in series.notes[0]
+    assert "even step" in series.notes[-1]
 
 
 def test_ambiguous_dates_are_asked_about(read_text):
@@ -114,7 +119,7 @@ def test_the_wrong_order_is_refused(read_text):
 def test_a_row_without_a_time_is_not_checked(read_text):
     series = read_text(table(["2024-01-01", "soon", "2024-01-03"]))
     assert (series.input_rows.tolist(), series.input_length) == ([0, 2], 3)
-    assert "data row 2, 'soon'" in series.notes[0]
+    assert "data row 2, 'soon'" in series.notes[-1]
 
 
 def test_offsets(read_text):
@@ -218,7 +223,60 @@ def test_a_year_and_the_name_of_a_month(read_text):
     assert series.time.astype("M8[M]").astype(str).tolist() == ["1999-11", "1999-12", "2000-01"]
 
 
-def test_times_without_a_year_leave_the_rows_in_order(read_text):
-    series = read_text(table(TIMES.strftime("%b %d %H:%M:%S")))
-    assert series.time is None
-    assert len(series) == len(TIMES)
+@pytest.mark.parametrize("spelling", ["%b %d %H:%M:%S", "%b-%d"])
+def test_times_without_a_year_leave_the_rows_in_order(read_text, spelling):
+    series = read_text(table(pd.date_range("2024-01-20", periods=40).strftime(spelling)))
+    assert (series.time, len(series)) == (None, 40)
+
+
+@pytest.mark.parametrize("start", ["1975", "1966", "1998"])
+def test_years_of_two_digits_stay_together(read_text, start):
+    months = pd.date_range(start, periods=60, freq="MS")
+    assert read_text(table(months.strftime("%b-%y")[::-1])).time.tolist() == months.tolist()
+
+
+@pytest.mark.parametrize("spelling", ["%G-W%V", "%GW%V", "%G-W%V-%u"])
+def test_iso_weeks(read_text, spelling):
+    mondays = pd.date_range("2020-12-07", periods=9, freq="7D")
+    assert read_text(table(mondays.strftime(spelling))).time.tolist() == mondays.tolist()
+
+
+@pytest.mark.parametrize("header", ["date", "created_at"])
+def test_numbers_as_times_in_any_order(read_text, header):
+    shuffled = TIMES[np.random.default_rng(0).permutation(len(TIMES))].as_unit("s").asi8
+    cells = shuffled / 86400 + 25569 if header == "date" else shuffled
+    assert read_text(table(cells, header)).time.tolist() == TIMES.tolist()
+
+
+def test_a_spreadsheet_time_of_day(read_text):
+    cells = [f"{t:%Y-%m-%d};{t.hour / 24:.9f}" for t in TIMES]
+    assert read_text(table(cells, "Date;Time")).time.tolist() == TIMES.tolist()
+
+
+def test_elapsed_seconds_are_no_spreadsheet_dates(read_text):
+    assert read_text(table(range(40_000, 40_020), "Time (s)")).time is None
+
+
+def test_an_outage_does_not_swap_day_and_month(read_text):
+    times = pd.date_range("2024-03-01", periods=48, freq="h").append(
+        pd.date_range("2024-12-01", periods=48, freq="h")
+    )
+    with pytest.raises(InputError, match="could be"):
+        read_text(table(times.strftime("%d/%m/%Y %H:%M")))
+
+
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d %H:%M", "%m/%d/%Y %H:%M"])
+@pytest.mark.parametrize("stray", ["1970-01-01", "2204-03-05"])
+def test_a_stray_time_spoils_nothing(read_text, spelling, stray):
+    times = pd.date_range("2024-03-04", periods=60, freq="h")
+    series = read_text(table(times.insert(30, pd.Timestamp(stray)).strftime(spelling)))
+    assert (series.time.tolist(), series.input_length) == (times.tolist(), 61)
+    assert series.values[series.row_of_input, 0].tolist() == [i * i for i in series.input_rows]
+    assert f"far from all others (data row 31, {stray}" in series.notes[-1]
+
+
+def test_a_long_pause_and_an_old_series_are_no_strays():
+    days = [*pd.date_range("2010", periods=20), *pd.date_range("2024", periods=600)]
+    assert len(read({"time": days[:60], "x": np.ones(60)})) == 60
+    found = read({"host": ["old"] * 20 + ["new"] * 600, "time": days, "x": np.ones(620)})
+    assert [len(series) for series in found.values()] == [20, 600]

@@ -1,18 +1,18 @@
-"""Arrow columns as NumPy arrays, and the few operations on text columns that several modules share."""
+"""Between Arrow and NumPy, and the few operations on text columns that several modules share.
 
+Buffers are passed directly: `pa.array`, `pa.scalar` and `to_numpy` import pandas, and any computing imports
+`pyarrow.compute`, each of which takes longer than reading most files does.
+"""
+
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from offbeat.arrays import Bools, Ints
-from offbeat.errors import InputError
 from offbeat.io import limits, names
-from offbeat.io.cells import sort_of
-from offbeat.io.layout import Layout
-from offbeat.io.table import Column, Table, kind
-from offbeat.io.wording import counted, quoted
+from offbeat.io.table import Column, Table
 
 
 def from_arrow(source: Any) -> Table:
@@ -30,101 +30,100 @@ def from_arrow(source: Any) -> Table:
 
 def to_column(array: Any, name: str, table: Table) -> Column:
     """Convert one column. A time zone is recorded in `table`."""
-    if pa.types.is_dictionary(array.type):
-        array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-        array = array.dictionary_decode()
-    if pa.types.is_date(array.type):
-        array = array.cast(pa.timestamp("s"))
     type_ = array.type
-    if pa.types.is_timestamp(type_):
-        if type_.tz:
-            table.zones[name] = pa.lib.string_to_tzinfo(type_.tz)
-        return _numbers(array, np.dtype(f"M8[{type_.unit}]"))
-    if pa.types.is_duration(type_):
-        return _numbers(array, np.dtype(f"m8[{type_.unit}]"))
-    if pa.types.is_int64(type_) and not array.null_count:
-        return _numbers(array, np.dtype(np.int64))
-    if pa.types.is_integer(type_) and not array.null_count:
-        return array.to_numpy(zero_copy_only=False)
-    numeric = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean)
-    if any(test(type_) for test in numeric):
-        return _numbers(array.cast(pa.float64(), safe=False), np.dtype(np.float64))
+    if pa.types.is_dictionary(type_):
+        array = _whole(array)
+        if (
+            type_.value_type in (pa.string(), pa.large_string())
+            and not array.null_count + array.dictionary.null_count
+        ):
+            return array
+        return to_column(array.dictionary_decode(), name, table)
+    if pa.types.is_timestamp(type_) and type_.tz:
+        table.zones[name] = pa.lib.string_to_tzinfo(type_.tz)
+    if pa.types.is_decimal(type_):
+        return to_numpy(array.cast(pa.float64(), safe=False))
+    if pa.types.is_null(type_):
+        return np.full(len(array), np.nan)
+    if pa.types.is_primitive(type_) and not (pa.types.is_time(type_) or pa.types.is_interval(type_)):
+        return to_numpy(array)
     try:
-        text = array.cast(pa.large_string())
+        text = _whole(array.cast(pa.large_string()))
     except pa.ArrowException:  # lists, records and raw bytes
-        text = pa.nulls(len(array), pa.large_string())
-    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+        return texts([str(type_)] * len(array))
+    return text.fill_null(texts([""])[0]) if text.null_count else text
 
 
-def _numbers(array: Any, dtype: np.dtype[Any]) -> Column:
-    """Read the buffers directly, because `to_numpy` imports pandas, which takes longer than most files do."""
-    parts = []
+def _whole(array: Any) -> Any:
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def to_numpy(array: Any) -> Any:
+    """Numbers, truth values or times. Where there are nulls, numbers become floats."""
+    type_, name = array.type, str(array.type)
+    stored = {"halffloat": "f2", "float": "f4", "date32[day]": "i4", "date64[ms]": "M8[ms]"}.get(name, name)
+    if pa.types.is_timestamp(type_) or pa.types.is_duration(type_):
+        stored = f"{'M' if pa.types.is_timestamp(type_) else 'm'}8[{type_.unit}]"
+    dtype, parts = np.dtype(stored), []
     for chunk in filter(len, getattr(array, "chunks", [array])):
-        valid, data = chunk.buffers()
-        part = np.frombuffer(data, dtype, len(chunk), chunk.offset * dtype.itemsize)
+        (valid, data), rows = chunk.buffers(), slice(chunk.offset, chunk.offset + len(chunk))
+        part = _bits(data)[rows] if dtype.kind == "b" else np.frombuffer(data, dtype, rows.stop)[rows]
+        part = part.astype("M8[D]") if pa.types.is_date32(type_) else part
         if chunk.null_count:
-            bits = np.unpackbits(np.frombuffer(valid, np.uint8), bitorder="little")
-            blank = np.array(np.nan if dtype.kind == "f" else "NaT", dtype)
-            part = np.where(bits[chunk.offset : chunk.offset + len(chunk)], part, blank)
+            part = np.where(
+                _bits(valid)[rows], part, np.array("NaT", part.dtype) if part.dtype.kind in "Mm" else np.nan
+            )
         parts.append(part)
-    return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])
+    if len(parts) == 1:
+        return parts[0]
+    return np.concatenate(parts or [np.empty(0)], dtype="M8[us]" if stored == "M8[s]" and parts else None)
 
 
-def drop_other_rows(table: Table, layout: Layout) -> None:
-    """Drop copies of the header and, in a file with dates, the empty rows that are only spacing."""
-    columns = list(table.columns.values())
-    rows = _repeated_headers(columns, layout)
-    if len(rows):
-        table.notes.append(f"Skipped {counted(len(rows), 'line')} repeating the header.")
-    if layout.dates:
-        blank = np.flatnonzero(_blanks(columns[min(layout.dates[0], len(columns) - 1)]))
-        for column in columns if len(blank) else ():
-            blank = blank[_blanks(column.take(blank))]
-        rows = np.concatenate([rows, blank])
-    if len(rows):
-        kept = np.delete(np.arange(len(table)), rows)
-        table.columns = {name: column.take(kept) for name, column in table.columns.items()}
+def _bits(buffer: Any) -> Bools:
+    return np.unpackbits(np.frombuffer(buffer, np.uint8), bitorder="little").view(bool)
 
 
-def _repeated_headers(columns: list[Column], layout: Layout) -> Ints:
-    """Where files were joined end to end. Under other names, the rows that follow are another table."""
-    header = layout.header
-    key = next((i for i in layout.dates + layout.numbers if i < len(header) and header[i]), None)
-    if key is None or kind(columns[key]) != "U" or sort_of(header[key]) != "text":
-        return np.empty(0, np.int64)
-    known = pa.array([name for name in header if sort_of(name) == "text"], pa.large_string())
-    is_name = pc.is_in(pc.utf8_trim(columns[key], " \ufeff"), known)
-    rows = np.flatnonzero(is_name.to_numpy(zero_copy_only=False))
-    for name, column in zip(header, columns, strict=False) if len(rows) else ():
-        if kind(column) == "U" and sort_of(name) == "text":
-            for row, cell in zip(rows, column.take(rows).to_pylist(), strict=True):
-                if (cell or "").strip(" \ufeff") != name:
-                    raise InputError(
-                        f"Another table starts at data row {row + 1:,}, with {quoted(cell or '')} "
-                        f"in place of {quoted(name)}; save each table as a file of its own."
-                    )
-    return rows
+def from_numpy(values: Bools | Ints) -> Any:
+    data = np.packbits(values, bitorder="little") if values.dtype == bool else np.ascontiguousarray(values)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(data)])
 
 
-def _blanks(column: Column) -> Bools:
-    if isinstance(column, np.ndarray):
-        return np.isnan(column)
-    return pc.utf8_length(pc.utf8_trim_whitespace(column)).fill_null(0).to_numpy() == 0
+def texts(cells: Iterable[str]) -> Column:
+    spelled = [cell.encode(errors="replace") for cell in cells]
+    return cut(np.cumsum([0, *map(len, spelled)], dtype=np.int64), pa.py_buffer(b"".join(spelled)))
+
+
+def cut(offsets: Ints, data: Any) -> Column:
+    """The texts that lie between each offset and the next."""
+    return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, [None, pa.py_buffer(offsets), data])
+
+
+def take(column: Column, rows: Ints) -> Column:
+    return column.take(rows if isinstance(column, np.ndarray) else from_numpy(rows))
+
+
+def trimmed(text: Column) -> Column:
+    """The cells spelled out one by one, without spaces around them."""
+    import pyarrow.compute as pc
+
+    return pc.utf8_trim_whitespace(text.cast(pa.large_string()))
 
 
 def matching(text: Column, pattern: str) -> Bools:
-    found = pc.match_substring_regex(text, pattern).fill_null(False)
-    return found.to_numpy(zero_copy_only=False)
+    import pyarrow.compute as pc
+
+    return to_numpy(pc.match_substring_regex(text, pattern)).astype(bool, copy=False)
 
 
-def encoded(text: Column) -> tuple[Ints, list[str]]:
-    """The distinct texts in order of appearance, and which of them each row has. Null counts as empty."""
-    coded = text.fill_null("").dictionary_encode()
-    return coded.indices.to_numpy().astype(np.int64), coded.dictionary.to_pylist()
+def encoded(text: Column) -> tuple[Ints, Column]:
+    """Which of the distinct texts each row has, and those texts in order of appearance."""
+    is_coded = pa.types.is_dictionary(text.type)
+    coded = (text.indices if is_coded else text).dictionary_encode()
+    codes = to_numpy(coded.indices).astype(np.int32, copy=False)
+    return codes, text.dictionary.take(coded.dictionary) if is_coded else coded.dictionary
 
 
 def sample(text: Column, size: int = 200) -> list[str]:
     """Filled cells from all along the column."""
-    filled = text.drop_null()
-    rows = range(0, len(filled), max(1, len(filled) // size))
-    return [cell for row in rows if (cell := filled[row].as_py().strip())]
+    rows = range(0, len(text), max(1, len(text) // size))
+    return [cell for row in rows if (cell := text[row].as_py().strip())]

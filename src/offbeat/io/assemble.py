@@ -1,6 +1,6 @@
 """Make one series from its rows: sort, merge repeated times, bridge missing values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Any
 
@@ -8,7 +8,8 @@ import numpy as np
 
 from offbeat.arrays import Bools, Floats, Ints
 from offbeat.io import clock
-from offbeat.io.wording import counted, listed, quoted
+from offbeat.io.strays import find_strays
+from offbeat.io.wording import counted, listed, located, quoted
 from offbeat.series import Series
 
 _MOST_STATES = 8
@@ -26,6 +27,7 @@ class Rows:
     is_local: bool
     """Whether `times` are wall-clock readings, not yet UTC."""
     notes: list[str]
+    blank_channels: list[str] = field(default_factory=list)
 
     def series(self, rows: Ints | None = None, id: str | None = None) -> Series:
         """The series made of `rows`, in the input's order, or of all rows."""
@@ -34,7 +36,18 @@ class Rows:
         if rows is None:
             rows = back = np.arange(len(values))
         else:
-            values, times, back = values[rows], None if times is None else times[rows], np.arange(len(rows))
+            values, times, back = (
+                values.take(rows, 0),
+                None if times is None else times[rows],
+                np.arange(len(rows)),
+            )
+        if (strays := find_strays(times)) is not None:
+            where = f"{located(rows[strays] + 1, 'data row')}, {times[strays][0].astype('M8[s]')}"
+            notes.append(
+                f"Did not check {counted(strays.sum(), 'row')} whose time is far from all others ({where})."
+            )
+            values, times, rows = values[~strays], times[~strays], rows[~strays]
+            back = back[: len(rows)]
         if self.is_local and self.zone and len(rows):
             times = clock.to_utc(times, self.zone, notes)
         if times is not None and not (times[1:] > times[:-1]).all():
@@ -70,6 +83,7 @@ class Rows:
             id,
             notes,
             skips,
+            self.blank_channels,
         )
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import pairwise
 
 # How month names begin in English, German, French, Spanish, Italian, Dutch and Portuguese.
 MONTHS = (
@@ -10,10 +11,12 @@ MONTHS = (
     "jul|juil|lug", "aug|ao[uû]|ago", "sep|set", "o[ckut]t", "nov", "d[eéi]c|dez",
 )  # fmt: skip
 _MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]{{0,7}}\.?"
+_MONTH_AND_TWO_DIGITS = r"(jan|feb|m[aä]r|mrz|apr|ma[yi]|ju[nl]|aug|sept?|o[ck]t|nov|de[cz])[-' ](\d\d)$"
 _DATE = re.compile(
     r"(?:[a-z]{3,9}\.?,? )?(?:"
     r"\d{4}([-/.]) ?\d\d?\1 ?\d\d?|\d\d?([-/.]) ?\d\d?\2 ?(?:\d{4}|\d\d)|\d{4}[-/]\d\d|\d\d?/\d{4}"
-    r"|\d{4}[- ]?Q[1-4]|Q[1-4][- ]\d{4}"
+    r"|\d{4}[- ]?Q[1-4]|Q[1-4][- ]\d{4}|\d{4}-?W\d\d(?:-?[1-7])?|\d{4}M\d\d"
+    rf"|{_MONTH_AND_TWO_DIGITS}"
     rf"|\d{{4}}年\d\d?月\d\d?日|\d{{8}}(?=[T ]\d\d)"
     rf"|\d{{1,4}}(?:st|nd|rd|th|\.)?[-/ ]?{_MONTH}[-/, ]*\d{{2,4}}"
     rf"|{_MONTH}[-/ ]+(?:\d\d?(?:st|nd|rd|th)?[-/, ]+(?:\d{{4}}|\d\d(?!:))|\d{{4}})|\d{{4}}[- ]{_MONTH}"
@@ -21,6 +24,7 @@ _DATE = re.compile(
     r")(?:$|[T ,_:]+\d)",
     re.IGNORECASE,
 )
+_PLAIN_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)?|[012]?\d\.[0-5]\d\.[0-5]\d", re.I)
 QUANTITY = re.compile(
     r"(?P<bound>[<>≤≥~]=? ?)?(?P<open>\()?(?P<sign>[-+]?) ?(?P<currency>[$€£¥₹]?) ?(?P<late_sign>-?)"
@@ -30,7 +34,17 @@ QUANTITY = re.compile(
 )
 MISSING = {"", "-", "--", "—", "?", ".", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"}
 MISSING |= {"inf", "+inf", "-inf", "infinity", "-infinity"}
-TRUTH = {"true": "1", "false": "0"}
+FAULTS = re.compile(
+    r"#(n/?[av]|div/0|value|wert|ref|num|name)[!?]?|bad( input)?|i/o timeout|no (data|sample)|pt created"
+    r"|shutdown|comm fail|scan off|intf shut|calc failed|not connect(ed)?|(under|over) range|invalid data",
+    re.IGNORECASE,
+)
+"""What spreadsheets and historians write in place of a number."""
+TRUTH = dict.fromkeys(["true", "wahr", "vrai", "verdadero", "vero", "waar", "verdadeiro"], "1")
+TRUTH |= dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar"], "0")
+SWITCH = TRUTH | {"yes": "1", "no": "0", "on": "1", "off": "0"}
+"""Truth values, if a column holds nothing else. Among measurements, `Off` is a state word."""
+DECIMAL_COMMAS = "Read commas as decimal marks."
 
 # Spellings that only one decimal mark explains. Three digits after a lone mark prove nothing.
 PROOF = {
@@ -52,6 +66,15 @@ def is_date(cell: str) -> bool:
     return bool(_DATE.match(plain(cell)))
 
 
+def lacks_year(cells: Iterable[str]) -> bool:
+    """Whether distinct cells such as `Mar-12`, in order of appearance, are days and not months."""
+    found = [
+        match.groups() for cell in cells if (match := re.match(_MONTH_AND_TWO_DIGITS, cell.strip(), re.I))
+    ]
+    same_month = sum(one[0] == other[0] for one, other in pairwise(found))
+    return bool(found) and 2 * same_month >= len(found) - 1 and max(int(day) for _, day in found) <= 31
+
+
 def is_clock(cell: str) -> bool:
     return bool(_CLOCK.fullmatch(plain(cell)))
 
@@ -59,8 +82,10 @@ def is_clock(cell: str) -> bool:
 def sort_of(cell: str) -> str:
     """`missing`, `date`, `number` or `text`."""
     cell = plain(cell)
-    if cell.lower() in MISSING:
+    if cell.lower() in MISSING or FAULTS.fullmatch(cell):
         return "missing"
+    if _PLAIN_NUMBER.fullmatch(cell):
+        return "number"
     if _DATE.match(cell):
         return "date"
     return "number" if QUANTITY.fullmatch(cell) or cell.lower() in TRUTH or _CLOCK.fullmatch(cell) else "text"

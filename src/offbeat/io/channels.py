@@ -6,8 +6,8 @@ import numpy as np
 
 from offbeat.arrays import Floats
 from offbeat.errors import InputError
-from offbeat.io import names
-from offbeat.io.table import Table, kind
+from offbeat.io import cells, names
+from offbeat.io.table import Column, Table, kind
 from offbeat.io.wording import listed, quoted
 
 
@@ -15,12 +15,22 @@ def as_numbers(table: Table, name: str, notes: list[str], insist: bool = False) 
     """A column's values, NaN where missing, or None if it holds text or times. Durations become seconds."""
     column = table.columns[name]
     if kind(column) == "U":
+        if _is_words(column):
+            return None
         from offbeat.io.numbers import to_numbers
 
         return to_numbers(table, name, notes, insist)
     if kind(column) == "m":
         return column / np.timedelta64(1, "s")
     return None if kind(column) == "M" else column.astype(np.float64, copy=False)
+
+
+def _is_words(text: Column) -> bool:
+    """A quick way out for states and names, which come as a dictionary of a few texts."""
+    if len(getattr(text, "dictionary", range(101))) > 100:
+        return False
+    spelled = [cell.strip().lower() for cell in text.dictionary.to_pylist() if cell.strip()]
+    return {cells.sort_of(cell) for cell in spelled if cell not in cells.SWITCH} - {"missing"} == {"text"}
 
 
 def chosen_channels(table: Table, chosen: list[str], notes: list[str]) -> dict[str, Floats]:
@@ -33,8 +43,8 @@ def chosen_channels(table: Table, chosen: list[str], notes: list[str]) -> dict[s
     return channels
 
 
-def find_channels(table: Table, free: list[str], notes: list[str]) -> dict[str, Floats]:
-    """Every numeric column, but for those whose name and values both show them to be something else."""
+def find_channels(table: Table, free: list[str], notes: list[str]) -> tuple[dict[str, Floats], list[str]]:
+    """The numeric columns, but for those that name and values show to be something else; and the blank."""
     channels = {}
     left_out = defaultdict(list)
     for name in free:
@@ -43,9 +53,9 @@ def find_channels(table: Table, free: list[str], notes: list[str]) -> dict[str, 
         values = None if is_key else as_numbers(table, name, remarks)
         if is_key:
             left_out["identifiers"].append(name)
-        elif values is None and not _is_blank(table, name):
+        elif values is None:
             left_out["times" if kind(table.columns[name]) == "M" else "text"].append(name)
-        elif values is None or not _has_values(values):
+        elif not _has_values(values):
             left_out["no values"] += [] if name in table.unnamed else [name]
         elif len(free) > 1 and (role := _role(table, name, values)):
             left_out[role].append(name)
@@ -57,7 +67,7 @@ def find_channels(table: Table, free: list[str], notes: list[str]) -> dict[str, 
         found = f", only {', '.join(reasons)}" if reasons else ""
         raise InputError(f"There is no numeric column to check{found}; add one, or name one with --columns.")
     notes += [f"Left out {reason}." for reason in reasons]
-    return channels
+    return channels, [name for name in left_out["no values"] if not names.may_be_blank(name)]
 
 
 def _has_values(values: Floats) -> bool:
@@ -71,14 +81,6 @@ def _has_fractions(table: Table, name: str) -> bool:
     except InputError:  # codes that only look like numbers
         return False
     return values is not None and bool((values[np.isfinite(values)] % 1 != 0).sum() > len(values) / 2)
-
-
-def _is_blank(table: Table, name: str) -> bool:
-    if kind(table.columns[name]) != "U":
-        return False
-    from offbeat.io.arrow import sample
-
-    return not sample(table.columns[name], 20)
 
 
 @np.errstate(invalid="ignore")  # infinities simply fail each test

@@ -59,7 +59,7 @@ def _years(times: Any) -> range:
 
 
 @cache
-def _usual_hours(years: range, backward: bool) -> Any:
+def usual_hours(years: range, backward: bool) -> Any:
     """The starts of the hours that the usual zones repeat, or those that they skip."""
     changes = [c for name in _USUAL_ZONES for year in years for c in _changes(ZoneInfo(name), year)]
     return np.unique(np.array([at - backward * _HOUR for at, by in changes if (by < 0) == backward], "M8[s]"))
@@ -111,7 +111,7 @@ def keep_repeated_hours(times: Any, notes: list[str]) -> Any:
     )
     if not len(behind):
         return times
-    starts = _usual_hours(_years(times), backward=True)
+    starts = usual_hours(_years(times), backward=True)
     if not len(starts):
         return times
     start_of = starts[np.maximum(np.searchsorted(starts, behind, side="right") - 1, 0)]
@@ -139,7 +139,7 @@ def skipped_hours(times: Any, step: np.timedelta64, notes: list[str]) -> Ints:
     rows = (ticks[1:] - ticks[:-1] > _HOUR.astype(step.dtype).view(np.int64)).nonzero()[0] + 1
     if len(rows):
         rows = rows[times[rows] - times[rows - 1] <= _HOUR + 1.5 * step]
-    if not len(rows) or not len(starts := _usual_hours(_years(times), backward=False)):
+    if not len(rows) or not len(starts := usual_hours(_years(times), backward=False)):
         return rows[:0]
     start_of = starts[np.minimum(np.searchsorted(starts, times[rows - 1], side="right"), len(starts) - 1)]
     skipped = (start_of > times[rows - 1]) & (start_of + _HOUR <= times[rows])

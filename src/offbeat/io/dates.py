@@ -10,19 +10,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from offbeat.arrays import Ints
 from offbeat.errors import InputError
-from offbeat.io.arrow import encoded, sample
+from offbeat.io.arrow import cut, encoded, sample, take, to_numpy, trimmed
 from offbeat.io.cells import MONTHS, plain
-from offbeat.io.table import Column
+from offbeat.io.strays import find_strays
+from offbeat.io.table import Column, factorized
 from offbeat.io.wording import listed, quoted
 
 Times = NDArray[np.datetime64]
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
-_PARTS = (
-    r"(?s)^(?P<day>.*?)(?:(?:^|[T ,_:]+)(?P<clock>\d\d?:\d\d(?::\d\d)?)"
-    r"(?:[.,:](?P<fraction>\d{1,9})\d*)?(?P<rest>.*))?$"
-)
+_CLOCK = r"(?s)^(?:(?P<h>\d\d?):(?P<m>\d\d)(?::(?P<s>\d\d))?(?:[.,:](?P<fraction>\d{1,6})\d*)?)?(?P<rest>.*)$"
 _REST = re.compile(
     r"(?:(?P<half>[ap])\.?m\.?\b\.?)? ?(?P<zone>[a-z]{1,5})? ?"
     r"(?:(?P<sign>[-+])(?P<h>[01]?\d):?(?P<m>[0-5]\d)?)?"
@@ -32,8 +31,13 @@ _REST = re.compile(
 _RESPELLINGS = {
     r"^(\d{8})[T ](\d\d)(\d\d)(\d\d)": r"\1 \2:\3:\4",
     r"^(.*[a-z] +\d\d?) (\d\d:\d\d:\d\d.*) (\d{4})$": r"\1 \3 \2",  # as `date` prints it
-    r"(\d{4}.*) (\d\d?)\.(\d\d)\.(\d\d)$": r"\1 \2:\3:\4",
+    r"^([^:]*\d{4}[^:]*) (\d\d?)\.(\d\d)\.(\d\d)$": r"\1 \2:\3:\4",
+    r"^([^:]*\d{4}[^:]*) (\d\d?)[.h](\d\d)$": r"\1 \2:\3",
+    r"^([^:]*) (\d\d?) ?([AaPp][Mm])$": r"\1 \2:00 \3",
+    r"^([^:]*\d{4}):(\d\d:\d\d)": r"\1 \2",  # as web servers log it
 }
+_LAST_YEAR = date.today().year + 10
+"""A year of two digits lies in the century that ends here."""
 _NO_TIME = np.timedelta64("NaT", "us")
 
 
@@ -45,45 +49,69 @@ class Stamps:
 
 
 def to_stamps(text: Column, name: str, order: str | None, notes: list[str]) -> Stamps:
-    text = pc.utf8_trim_whitespace(text)
+    """`order` is `dmy`, `mdy`, `ymd`, a pattern for `strptime`, or None to work it out."""
+    text = trimmed(text)
+    if order and "%" in order:
+        return _by_pattern(text, order)
     if order in (None, "ymd") and (stamps := _iso(text)):
         return stamps
-    parts = _parts(text)
-    clock, offsets = _clock_and_offsets(parts, name, notes)
-    codes, days = encoded(parts.field("day"))
+    codes, days, clock_codes, clocks = _days_and_clocks(text)
+    clock, offsets = _clock_and_offsets(clocks, name, notes)
+    clock = clock[clock_codes]
     local = _days(days, codes, clock, name, order, notes)[codes] + clock
-    has_offset = ~np.isnat(offsets)
-    if not has_offset.any():
+    if np.isnat(offsets).all():
         return Stamps(local)
-    if (lacking := ~has_offset & ~np.isnat(local)).any():
+    if (lacking := np.isnat(offsets)[clock_codes] & ~np.isnat(local)).any():
         raise InputError(
             f"In column {quoted(name)}, {quoted(text[lacking.argmax()])} has no UTC offset while other times "
             "have one; write them all one way."
         )
-    return Stamps(local - offsets, _zone(np.unique(offsets[has_offset]).tolist()))
+    return Stamps(local - offsets[clock_codes], _zone(np.unique(offsets[~np.isnat(offsets)]).tolist()))
 
 
 def to_clock(text: Column, name: str, notes: list[str]) -> NDArray[np.timedelta64]:
     """Times of day, as distances from midnight."""
-    parts = _parts(pc.replace_substring_regex(pc.utf8_trim_whitespace(text), r"^(\d+)\.(\d+)\.", r"\1:\2:"))
-    is_blank = pc.equal(parts.field("clock"), "").to_numpy(zero_copy_only=False)
-    return np.where(is_blank, _NO_TIME, _clock_and_offsets(parts, name, notes)[0])
+    codes, clocks = encoded(text)
+    clocks = pc.replace_substring_regex(trimmed(clocks), r"^(\d+)\.(\d+)\.", r"\1:\2:")
+    is_blank = to_numpy(pc.binary_length(clocks)) == 0
+    return np.where(is_blank, _NO_TIME, _clock_and_offsets(clocks, name, notes)[0])[codes]
 
 
-def _parts(text: Column) -> Any:
-    """Each cell split into its day, its clock time, the fraction of a second, and the rest."""
+def _by_pattern(text: Column, pattern: str) -> Stamps:
+    import pandas as pd
+
+    is_absolute = "%z" in pattern.lower()
+    try:
+        times = pd.to_datetime(text.to_pandas(), format=pattern, errors="coerce", utc=is_absolute)
+    except (ValueError, re.error):
+        raise InputError(f"{quoted(pattern)} is no format of times; give one like %d.%m.%Y %H:%M.") from None
+    return Stamps(times.dt.tz_localize(None).to_numpy(), UTC if is_absolute else None)
+
+
+def _days_and_clocks(text: Column) -> tuple[Ints, list[str], Ints, Column]:
+    """Each row's day and what follows it, as codes and distinct texts, so that each is parsed only once."""
     seen = sample(text, 20)
     for rare, usual in _RESPELLINGS.items():
         if any(re.search(rare, cell) for cell in seen):
             text = pc.replace_substring_regex(text, rare, usual)
-    return pc.extract_regex(text.fill_null(""), _PARTS)
+    # The clock starts one or two digits before the first colon. Cutting there copies no text.
+    _, offsets, data = text.buffers()
+    edges = np.frombuffer(offsets, np.int64)[text.offset :][: len(text) + 1].repeat(2)[:-1]
+    colons = to_numpy(pc.find_substring(text, ":"))
+    starts = edges[1::2] + np.maximum(colons - 2, 0)
+    first = np.frombuffer(data, np.uint8).take(starts, mode="clip") if len(data) else np.zeros(1, np.uint8)
+    edges[1::2] = np.where(colons > 0, starts + ((first < ord("0")) | (first > ord("9"))), edges[2::2])
+    codes, halves = encoded(cut(edges, data))
+    (days, day_codes), (clocks, clock_codes) = factorized(codes[::2]), factorized(codes[1::2])
+    spelled = [re.sub(r"(?<=\d)T$|[ ,_]+$", "", cell) for cell in take(halves, days).to_pylist()]
+    return day_codes, spelled, clock_codes, take(halves, clocks)
 
 
 def _iso(text: Column) -> Stamps | None:
     for zone in (None, "UTC"):
         try:
             text[:100].cast(pa.timestamp("ns", zone))  # a cast that fails is slow, so fail early
-            values = text.cast(pa.timestamp("ns", zone)).to_numpy(zero_copy_only=False)
+            values = to_numpy(text.cast(pa.timestamp("ns", zone)))
         except pa.ArrowInvalid:
             continue
         if zone is None:
@@ -104,15 +132,18 @@ def _offset(rest: str) -> timedelta | None:
     return timedelta(0) if found and (found["zone"] or "").upper() in ("Z", "UTC", "GMT") else None
 
 
-def _clock_and_offsets(parts: Any, name: str, notes: list[str]) -> tuple[Any, Any]:
-    """Each row's time of day and UTC offset. Each distinct spelling is parsed once."""
-    codes, clocks = encoded(parts.field("clock"))
-    clock = np.array([_seconds(cell) for cell in clocks], "m8[s]")[codes].astype("m8[us]")
-    fraction = pc.utf8_rpad(pc.utf8_slice_codeunits(parts.field("fraction"), 0, 6), 6, "0")
-    clock += fraction.cast(pa.int64()).to_numpy().view("m8[us]")
+def _clock_and_offsets(clocks: Column, name: str, notes: list[str]) -> tuple[Any, Any]:
+    """Each cell's time of day and UTC offset. An empty one is midnight."""
+    parts = pc.extract_regex(clocks, _CLOCK)
+    hours, minutes, seconds = (to_numpy(pc.utf8_lpad(parts.field(p), 2, "0").cast(pa.int64())) for p in "hms")
+    total = hours * 3600 + minutes * 60 + seconds
+    clock = (total * 10**6 + to_numpy(pc.utf8_rpad(parts.field("fraction"), 6, "0").cast(pa.int64()))).view(
+        "m8[us]"
+    )
+    clock[(minutes > 59) | (seconds > 60) | (total > 86_400)] = _NO_TIME
 
-    codes, rests = encoded(parts.field("rest"))
-    rests = [plain(rest) for rest in rests]
+    codes, distinct = encoded(parts.field("rest"))
+    rests = list(map(plain, distinct.to_pylist()))
     found = [_REST.fullmatch(rest) for rest in rests]
     halves = np.array([(match["half"] or "").lower() if match else "?" for match in found])
     noon = np.timedelta64(12, "h")
@@ -131,12 +162,6 @@ def _clock_and_offsets(parts: Any, name: str, notes: list[str]) -> tuple[Any, An
     return clock, np.array(offsets, "m8[us]")[codes]
 
 
-def _seconds(clock: str) -> int | None:
-    hours, minutes, seconds, *_ = map(int, f"{clock or 0}:0:0".split(":"))
-    total = hours * 3600 + minutes * 60 + seconds
-    return total if minutes < 60 and seconds <= 60 and total <= 86_400 else None
-
-
 def _named_month(cell: str) -> int:
     """The month that a cell names, or the first of its quarter, or 0."""
     if quarter := re.search(r"Q([1-4])", cell):
@@ -145,26 +170,35 @@ def _named_month(cell: str) -> int:
     return next((i for word in words for i, month in enumerate(MONTHS, 1) if re.match(month, word)), 0)
 
 
-def _date(cell: str, order: str) -> date | None:
+def _date(cell: str, order: str, is_stated: bool) -> date | None:
     """The date under one order of its fields. A month's name or a long year in front overrules the order."""
+    if week := re.fullmatch(r"(\d{4})-?W(\d\d)-?(\d?)", cell, re.IGNORECASE):
+        try:
+            return date.fromisocalendar(int(week[1]), int(week[2]), int(week[3] or 1))
+        except ValueError:
+            return None
     month = _named_month(cell)
-    fields = re.findall(r"\d+", re.sub(r"Q\d", "", cell))
+    cell = re.sub(r"Q\d|(?<=\d)M(?=\d\d$)", " ", cell)
+    fields = re.findall(r"\d{1,20}", cell)
     if not month and len(fields) < 3 and re.search(r"[a-zA-Z]", cell):
         return None  # the name of a month in some other language
     if len(fields) == 1 and len(fields[0]) == 8:
         fields = [fields[0][:4], fields[0][4:6], fields[0][6:]]
     if len(fields) + bool(month) == 2:  # a month and a year
-        fields = [*fields, "1"] if len(fields[0]) == 4 else ["1", *fields] if len(fields[-1]) == 4 else []
+        is_dated = len(fields[-1]) == 4 or (month and re.fullmatch(r"\w+\W\d\d", cell))
+        fields = [*fields, "1"] if len(fields[0]) == 4 else ["1", *fields] if is_dated else []
         order = "dmy"
     if month and fields:
         fields.insert(1, str(month))
-        order = "dmy"
+        order = order if is_stated and order == "ymd" else "dmy"
     if len(fields) != 3:
         return None
     field = dict(zip("ymd" if len(fields[0]) == 4 else order, fields, strict=False))
     if len(field["y"]) not in (2, 4):
         return None
-    year = int(field["y"]) + (0 if len(field["y"]) == 4 else 2000 if int(field["y"]) < 69 else 1900)
+    year = int(field["y"])
+    if len(field["y"]) == 2:
+        year = _LAST_YEAR - (_LAST_YEAR - year) % 100
     try:
         return date(year, int(field["m"]), int(field["d"]))
     except (ValueError, OverflowError):
@@ -174,7 +208,7 @@ def _date(cell: str, order: str) -> date | None:
 def _days(cells: list[str], codes: Any, clock: Any, name: str, order: str | None, notes: list[str]) -> Times:
     """The date of each distinct cell, under the one order that fits the column."""
     cells = [plain(cell) for cell in cells]
-    readings = {o: np.array([_date(cell, o) for cell in cells], "M8[D]") for o in ORDERS}
+    readings = {o: np.array([_date(cell, o, o == order) for cell in cells], "M8[D]") for o in ORDERS}
     readable = {o: ~np.isnat(days) for o, days in readings.items()}
     best = order or max(readings, key=lambda o: readable[o].sum())
     if best != "ymd" and (stray := (readable["dmy"] | readable["mdy"]) & ~readable[best]).any():
@@ -195,8 +229,10 @@ def _days(cells: list[str], codes: Any, clock: Any, name: str, order: str | None
         return readings[best]
 
     fitting = [best, *differing]
-    unevenness = {o: _unevenness(readings[o][codes] + clock) for o in fitting}
-    fitting = [o for o in fitting if unevenness[o] < 3 * min(unevenness.values())]
+    steps = {o: _unevenness(readings[o][codes] + clock) for o in fitting}
+    longest, tears = min(steps.values())
+    # A long outage also makes one long step, but fewer tears than a swap does.
+    fitting = [o for o in fitting if steps[o][0] < 3 * longest or steps[o][1] < tears]
     why = "only that gives an even step"
     if len(fitting) > 1 and "-" not in cells[first]:
         fitting = [o for o in fitting if o != "ymd" and (o == "dmy" or "." not in cells[first])] or fitting
@@ -211,8 +247,13 @@ def _days(cells: list[str], codes: Any, clock: Any, name: str, order: str | None
     return readings[fitting[0]]
 
 
-def _unevenness(times: Times) -> float:
-    """The longest step over the usual one. Swapping day and month tears a series apart."""
-    steps = np.diff(np.sort(times[~np.isnat(times)]).view(np.int64))
-    steps = steps[steps > 0]
-    return float(steps.max() / np.quantile(steps, 0.5, method="lower")) if len(steps) else 1.0
+def _unevenness(times: Times) -> tuple[float, int]:
+    """The longest step over the usual one, and how many are long. Swapping day and month tears a series."""
+    times = times[~np.isnat(times)]
+    strays = find_strays(times)
+    steps = np.diff(np.sort((times if strays is None else times[~strays]).view(np.int64)))
+    steps = np.sort(steps[steps > 0])
+    if not len(steps):
+        return 1.0, 0
+    usual = steps[(len(steps) - 1) // 2]
+    return float(steps[-1] / usual), int((steps > max(4.5 * usual, 4 * 86_400e6)).sum())

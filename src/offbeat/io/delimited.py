@@ -1,223 +1,183 @@
-"""CSV and its relatives. Python looks at the first and last lines; Arrow parses the rest."""
+"""CSV and its relatives, parsed by Arrow a few megabytes at a time. Python only mends what Arrow rejects."""
 
 import csv
 import io
 import re
-from collections.abc import Collection
-from itertools import islice
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
-from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
 from offbeat.errors import InputError
-from offbeat.io import cells, limits, names
-from offbeat.io.arrow import drop_other_rows, from_arrow
-from offbeat.io.layout import FOOT_ROWS, HEAD_ROWS, Layout, find_layout, skip_note, usual_width
+from offbeat.io import cells, limits, lines, names
+from offbeat.io.arrow import from_arrow
+from offbeat.io.dialect import Dialect, find_dialect
+from offbeat.io.options import Stated
+from offbeat.io.spacing import drop_other_rows
 from offbeat.io.table import Table
-from offbeat.io.wording import counted, quoted
+from offbeat.io.wording import counted, located, quoted
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_EDGE_BYTES = 2**21
-_LINE = re.compile(rb"[^\r\n]+(?:\r*\n|\r)?|\r*\n|\r")
-_JSON = re.compile(rb'\s*(\{\s*("[^"]*"\s*:|\})|\[\s*[-\[\]{"\d])')
 _OFFSET = re.compile(r":\d\d(\.\d+)? ?[-+]\d\d(:?\d\d)?$")
+_SPLIT_NUMBER = re.compile(r"(^|,)\s*-?\d+,\d+(\.\d+)?\s*(,|$)")
+_WORDS = pa.dictionary(pa.int32(), pa.string())
 
 
-def from_text(raw: bytes, name: str, as_text: Collection[str]) -> Table:
-    data, notes = _utf8(raw, name)
-    begin = 3 if data.startswith(b"\xef\xbb\xbf") else 0
-    if _JSON.match(data, begin):
-        raise InputError(f"{name} is JSON, which offbeat does not read; export it as CSV or Parquet.")
-    if re.match(rb"\s*<(!doctype|html|\?xml)", data[begin : begin + 100], re.IGNORECASE):
-        raise InputError(f"{name} is a web page or XML, not a table; export it as CSV or Parquet.")
-    declared = re.compile(rb'"?sep=([!-~\t])"?[,;\t]*[\r\n]+').match(data, begin)
-    begin = declared.end() if declared else begin
-    lines = _first_lines(data, begin)
-    head = [line.decode(errors="replace") for line in lines]
-    if not "".join(head).strip():
-        raise InputError(f"{name} is empty; give a table with rows of numbers.")
-    delimiter = declared[1].decode() if declared else _delimiter(head)
-    rows, ends = _split(head, delimiter)
-    limits.check_shape(0, usual_width(rows))
-    layout = find_layout(rows)
-    lines_above = ends[layout.start - 1] if layout.start else 0
-    begin += sum(map(len, lines[:lines_above]))
-    end, footer = _cut_footer(data, begin, delimiter, layout)
-    if begin >= end or not layout.header:
-        raise InputError(f"{name} has no data rows; give a table with rows of numbers.")
-    notes += layout.notes + ([skip_note(footer, "below")] if footer else [])
-
-    body = rows[layout.start :][:20]
-    decimal = cells.decimal_mark(cell for row in body for cell in row)
-    options = _conversion(layout, body, as_text, all_text=delimiter == ";" or decimal == ",")
-    is_padded = delimiter == " " or any(f'{delimiter} "' in line for line in head)
-    parsed = None if is_padded else _parse_as_is(data, begin, end, delimiter, layout, options)
-    if parsed is None:
-        first_line = lines_above + bool(declared) + 1
-        tidy = _tidied(data[begin:end], delimiter, layout, first_line, notes)
-        parsed = _parse(pa.py_buffer(tidy), ",", layout, options, multiline=True)
-    pa.default_memory_pool().release_unused()  # else Arrow holds on to the parser's scratch space
-    table = from_arrow(parsed.rename_columns(layout.header))
-    del parsed
+def from_text(file: IO[bytes], name: str, stated: Stated) -> Table:
+    dialect = find_dialect(file, name, stated)
+    parser = _Parser(file, dialect, _text_types(dialect, stated))
+    table = from_arrow(parser.table().rename_columns(dialect.layout.header))
     pa.default_memory_pool().release_unused()
-    table.notes, table.delimiter, table.decimal = notes, delimiter, decimal
-    drop_other_rows(table, layout)
+    table.notes = dialect.layout.notes + parser.notes()
+    table.delimiter, table.decimal = dialect.delimiter, dialect.decimal
+    if dialect.decimal == "," and not stated.decimal:
+        table.notes.append(cells.DECIMAL_COMMAS)
+    drop_other_rows(table, dialect.layout)
     return table
 
 
-def _utf8(raw: bytes, name: str) -> tuple[bytes, list[str]]:
-    # Left to choose among all encodings, the library takes the one degree sign of a Western file for Big5.
-    # It also judges by how much a sample looks like prose, which numbers never do, so it gets no sample.
-    match = from_bytes(raw, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if match is None or "\0\0" in str(match)[:32]:
-        raise InputError(f"{name} is not a table in a known format; save it as UTF-8 CSV or as Parquet.")
-    if match.encoding == "utf_8":
-        return raw, []
-    return str(match).encode(), ["Read the text as Windows-1252."] if match.encoding == "cp1252" else []
-
-
-def _first_lines(data: bytes, begin: int) -> list[bytes]:
-    """The lines in which to look for the header: fewer, if they are very long."""
-    lines: list[bytes] = []
-    for line in islice(_LINE.finditer(data, begin, begin + 32 * _EDGE_BYTES), HEAD_ROWS):
-        if len(lines) >= 10 and line.start() > _EDGE_BYTES // 8:
-            break
-        lines.append(line.group())
-    return lines
-
-
-def _reader(lines: Any, delimiter: str, strict: bool = False) -> Any:
-    if delimiter == " ":
-        lines = (line.strip() for line in lines)
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-
-def _split(lines: list[str], delimiter: str) -> tuple[list[list[str]], list[int]]:
-    """The rows, and how many lines have been used at the end of each."""
-    reader = _reader(lines, delimiter)
-    try:
-        found = [(row, reader.line_num) for row in reader]
-    except csv.Error:
-        raise InputError(f"Line {reader.line_num} has an unclosed quote or a huge cell; fix it.") from None
-    return [row for row, _ in found], [end for _, end in found]
-
-
-def _delimiter(head: list[str]) -> str:
-    """The delimiter that gives the most rows of one width, and the most cells that read as values."""
-    lines = [line for line in head if line.strip()]
-    tried = lines[:3] + lines[-60:][:20] if len(lines) > 100 else lines
-
-    def merit(delimiter: str) -> float:
-        rows: list[list[str]] = [next(_reader([line[:2000]], delimiter), []) for line in tried]
-        width = usual_width([row for row in rows if re.search(r"\d", "".join(row))] or rows)
-        parts = [cell for row in rows if len(row) > 1 for cell in row]
-        sorts = ["text" if re.search(r"[;|\t]", cell.strip()) else cells.sort_of(cell) for cell in parts]
-        if width < 2 and (len(rows[0]) < 2 or delimiter == " "):
-            return -1
-        alike = sum(len(row) == width > 1 for row in rows) / len(rows)
-        return alike + 2 * sum(sort != "text" for sort in sorts) / len(sorts)
-
-    def is_one_column() -> bool:
-        is_headed = cells.sort_of(lines[0]) == "text" and "," not in lines[0]
-        if is_headed or not any("," in line for line in lines):
-            rest = [cells.sort_of(line) for line in tried[1:]]
-            return 2 * rest.count("text") <= len(rest) and not any(map(cells.is_date, tried))
-        return False
-
-    best = max("\t;|,", key=merit)
-    if merit(best) < 0:
-        return " " if merit(" ") > 1.75 and not is_one_column() else ","
-    return ";" if best == "," and is_one_column() else best  # one column, with decimal commas
-
-
-def _cut_footer(data: bytes, begin: int, delimiter: str, layout: Layout) -> tuple[int, list[list[str]]]:
-    """Where the data end, and the filled rows that follow them."""
-    footer: list[list[str]] = []
-    end = len(data)
-    while end > begin and len(footer) < FOOT_ROWS:
-        floor = max(begin, end - _EDGE_BYTES)
-        start = max(data.rfind(b"\n", floor, end - 1) + 1, floor)
-        start = max(data.rfind(b"\r", start, end - 1 - data.endswith(b"\r\n", 0, end)) + 1, start)
-        line = data[start:end].decode(errors="replace").strip("\r\n\x1a")
-        if line.count('"') % 2:  # the end of a cell with a line break
-            break
-        row = next(iter(_split([line], delimiter)[0]))
-        if not (layout.is_footer(row) or line == "```"):
-            break
-        if any(cell.strip() for cell in row):
-            footer.insert(0, row)
-        end = start
-    return (len(data), []) if layout.is_data_after_all(footer) else (end, footer)
-
-
-def _conversion(layout: Layout, body: list[list[str]], as_text: Collection[str], all_text: bool) -> Any:
+def _text_types(dialect: Dialect, stated: Stated) -> dict[str, Any]:
     """Keep Arrow from typing the columns whose spelling matters: ids, UTC offsets and `1.234`."""
-    wanted = {part.strip().casefold() for name in as_text for part in (name, *name.split(","))}
+    wanted = {part.strip().casefold() for name in stated.as_text for part in (name, *name.split(","))}
     types = {}
-    for i, name in enumerate(layout.header):
-        first = next((row[i].strip() for row in body if i < len(row) and row[i]), "")
-        is_id = names.is_id(name) or names.is_identifier(name) or name.casefold() in wanted
-        if all_text or is_id or _OFFSET.search(first) or re.fullmatch(r"0\d+", first):
+    for i, name in enumerate(dialect.layout.header):
+        first = next((row[i].strip() for row in dialect.body if i < len(row) and row[i]), "")
+        is_id = names.is_id(name) or names.is_identifier(name) or name.strip().casefold() in wanted
+        is_date, is_number = i in dialect.layout.dates, i in dialect.layout.numbers
+        if is_id or (first and not is_date and not is_number):
+            types[str(i)] = _WORDS
+        elif (
+            stated.is_all_text
+            or _OFFSET.search(first)
+            or re.fullmatch(r"0\d+", first)
+            or (dialect.delimiter in ";\t|" and not dialect.decimal and not is_date)
+        ):
             types[str(i)] = pa.large_string()
-    return arrow_csv.ConvertOptions(column_types=types)
+    return types
 
 
-def _parse(body: Any, delimiter: str, layout: Layout, options: Any, multiline: bool = False) -> Any:
-    width = len(layout.header)
-    return arrow_csv.read_csv(
-        pa.BufferReader(body),
-        arrow_csv.ReadOptions(
-            column_names=list(map(str, range(width))), block_size=max(2**20, width * 2**12)
-        ),
-        # In a file of one column, an empty line is a missing value.
-        arrow_csv.ParseOptions(
-            delimiter=delimiter, newlines_in_values=multiline, ignore_empty_lines=width > 1
-        ),
-        options,
-    )
+class _Parser:
+    def __init__(self, file: IO[bytes], dialect: Dialect, types: dict[str, Any]) -> None:
+        self.file, self.dialect, self.types = file, dialect, types
+        self.width = len(dialect.layout.header)
+        self.short: set[int] = set()
+        self.long: dict[int, str] = {}
+        self.comments: set[int] = set()
+        self.counted = (dialect.begin, dialect.layout.start)
+        """An offset, and the number of the line there."""
 
+    def table(self) -> Any:
+        parts = {}
+        for offset, piece in lines.pieces(self.file, self.dialect.begin, self.dialect.end):
+            parts[offset, len(piece)] = self._parsed(offset, piece)
+        # A column can change its type far down the file.
+        for position in range(self.width):
+            seen = {part.field(position).type for part in parts.values()}
+            if len(seen) > 1:
+                is_numeric = seen <= {pa.null(), pa.int64(), pa.float64()}
+                self.types[str(position)] = pa.float64() if is_numeric else pa.large_string()
+        for (offset, size), part in parts.items():
+            if any(part.field(name).type != type_ for name, type_ in self.types.items()):
+                self.file.seek(offset)
+                parts[offset, size] = self._parsed(offset, self.file.read(size))
+        table = pa.concat_tables(parts.values())
+        if len(self.long) > max(1, table.num_rows // 100):
+            raise self._too_many_cells()
+        return table
 
-def _parse_as_is(data: bytes, begin: int, end: int, delimiter: str, layout: Layout, options: Any) -> Any:
-    """The parsed rows, or None if they need tidying first."""
-    try:
-        parsed = _parse(pa.py_buffer(data)[begin:end], delimiter, layout, options)
-    except pa.ArrowInvalid:
-        return None
-    # A stray quote swallows the lines after it, and Arrow does not object.
-    if data.find(b'"', begin, end) >= 0 and data.count(b"\n", begin, end - 1) + 1 != parsed.num_rows:
-        return None
-    return parsed
+    def notes(self) -> list[str]:
+        found = (
+            ("Took the last cells of {} as missing", "short row", self.short),
+            ("Took the values of {} with too many cells as missing", "row", self.long),
+            ("Skipped {}", "comment", self.comments),
+        )
+        return [
+            f"{note.format(counted(len(where), noun))} ({located(sorted(where), 'line')})."
+            for note, noun, where in found
+            if where
+        ]
 
+    def _parsed(self, offset: int, piece: bytes) -> Any:
+        if not self.dialect.is_padded:
+            try:
+                parsed = self._by_arrow(piece, self.dialect.delimiter, is_tidy=False)
+                # A stray quote swallows the lines after it, and Arrow does not object.
+                is_whole = b'"' not in piece or lines.count(piece) == parsed.num_rows
+                if is_whole and pa.binary() not in parsed.schema.types:
+                    return parsed
+            except pa.ArrowInvalid:
+                pass
+        first = self._line_at(offset)
+        try:
+            return self._by_arrow(self._tidied(piece, first), ",", is_tidy=True)
+        except pa.ArrowInvalid:
+            raise InputError(f"The rows from line {first} on cannot be parsed; export them again.") from None
 
-def _tidied(body: bytes, delimiter: str, layout: Layout, first_line: int, notes: list[str]) -> bytes:
-    """The rows again as plain CSV, all of the header's width."""
-    width, short, used = len(layout.header), 0, 0
-    tidy = io.StringIO()
-    writer = csv.writer(tidy)
-    reader = _reader(
-        io.TextIOWrapper(io.BytesIO(body), "utf-8", "replace", newline=""), delimiter, strict=True
-    )
-    try:
-        for row in reader:
-            line, used = first_line + used, reader.line_num
-            if len(row) != width:
-                if width > 1 and (not "".join(row).strip() or row[0].startswith("#")):
-                    continue
-                if "".join(row[width:]).strip():
-                    raise InputError(
-                        f"Line {line:,} ({quoted(delimiter.join(row))}) has {len(row)} cells, "
-                        f"not {width}; put quotes around cells that hold {delimiter!r}, or name every column."
-                    )
-                if len(row) < width:
-                    short += 1
-                    if short == 1 and not body.endswith((b"\n", b"\r")) and used > body.count(b"\n"):
-                        row = row[:-1]  # the file was cut off, perhaps in the middle of this number
-                row = (row + [""] * width)[:width]
-            writer.writerow(row)
-    except csv.Error:
-        raise InputError(f"Line {first_line + used:,} has a stray or unclosed quote; fix it.") from None
-    if short:
-        notes.append(f"Took the last cells of {counted(short, 'short row')} as missing.")
-    return tidy.getvalue().encode() or b"\n"
+    def _by_arrow(self, piece: bytes, delimiter: str, is_tidy: bool) -> Any:
+        return arrow_csv.read_csv(
+            pa.BufferReader(piece),
+            arrow_csv.ReadOptions(
+                column_names=list(map(str, range(self.width))),
+                block_size=len(piece) + 1 if is_tidy else max(2**20, self.width * 2**12),
+            ),
+            # In a file of one column, an empty line is a missing value.
+            arrow_csv.ParseOptions(
+                delimiter=delimiter, newlines_in_values=is_tidy, ignore_empty_lines=self.width > 1
+            ),
+            arrow_csv.ConvertOptions(column_types=self.types, decimal_point=self.dialect.decimal or "."),
+        )
+
+    def _line_at(self, offset: int) -> int:
+        known, line = (
+            self.counted if self.counted[0] <= offset else (self.dialect.begin, self.dialect.layout.start)
+        )
+        self.counted = (
+            offset,
+            line + sum(lines.count(piece) for _, piece in lines.pieces(self.file, known, offset)),
+        )
+        return self.counted[1]
+
+    def _tidied(self, piece: bytes, first: int) -> bytes:
+        """The rows again as plain CSV, all of the header's width."""
+        limits.check_filled(lines.count(piece) - piece.count(b"\n\n") * 2, self.width, len(piece))
+        tidy, used = io.StringIO(), 0
+        writer = csv.writer(tidy)
+        text = piece.replace(b"\r\r\n", b"\n").decode(errors="backslashreplace")
+        reader = self.dialect.rows(io.StringIO(text, newline=""))
+        try:
+            for row in reader:
+                line, used = first + used, reader.line_num
+                if row := row if len(row) == self.width else self._mended(row, line):
+                    writer.writerow(row)
+        except csv.Error:
+            raise InputError(f"Line {first + used} has a stray or unclosed quote; fix it.") from None
+        return tidy.getvalue().encode() or b"\n"
+
+    def _mended(self, row: list[str], line: int) -> list[str]:
+        layout, width = self.dialect.layout, self.width
+        if not "".join(row).strip():
+            return [""] if width == 1 else []
+        if row[0].startswith("#") and not cells.FAULTS.fullmatch(row[0]):
+            self.comments.add(line)
+            return []
+        if len(row) < width:
+            self.short.add(line)
+        elif "".join(row[width:]).strip():
+            words = {i for i, cell in enumerate(row) if cells.sort_of(cell) == "text"}
+            if width - 1 in words and words.isdisjoint(layout.dates + layout.numbers):
+                return [*row[: width - 1], " ".join(row[width - 1 :])]  # a remark, typed without quotes
+            self.long[line] = self.dialect.delimiter.join(row)
+            # The 1,234 among smaller numbers may be the very spike that is looked for.
+            if self.dialect.delimiter == "," and _SPLIT_NUMBER.search(self.long[line]):
+                raise self._too_many_cells()
+            for i, name in enumerate(layout.header):
+                if i in layout.numbers and not (names.mentions_time(name) or names.is_id(name)):
+                    row[i] = ""
+        return (row + [""] * width)[:width]
+
+    def _too_many_cells(self) -> InputError:
+        where = sorted(self.long)
+        return InputError(
+            f"There are more than {counted(self.width, 'cell')} on {located(where, 'line')} "
+            f"({quoted(self.long[where[0]])}); put quotes around cells that hold {self.dialect.delimiter!r}, "
+            "or name every column."
+        )

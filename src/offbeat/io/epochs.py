@@ -9,7 +9,10 @@ from offbeat.io import names
 from offbeat.io.table import kind
 from offbeat.io.wording import quoted
 
-_EPOCH_UNITS = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
+_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_UNIT_NAMES = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
+FORMATS = (*_PER_SECOND, "excel")
+_SERIAL_1970, _SERIAL_2100 = 25_569, 73_051
 
 
 def from_numbers(numbers: Any, name: str, insist: bool, notes: list[str]) -> tuple[Any, tzinfo | None] | None:
@@ -17,9 +20,10 @@ def from_numbers(numbers: Any, name: str, insist: bool, notes: list[str]) -> tup
     known = np.isfinite(numbers)
     seen = numbers if known.all() else numbers[known]
     is_sure = insist or names.is_time(name)
-    if not is_sure and not _is_rising(seen):
+    if not is_sure and not _is_like_times(seen):
         return None
-    middle = float(np.median(seen[:: max(1, len(seen) // 1000)]))
+    some = np.sort(seen[:: max(1, len(seen) // 1000)])
+    middle = float(some[len(some) // 2])
     for digits in (8, 10, 12, 14):
         if (
             1900 <= middle / 10 ** (digits - 4) < 2100
@@ -28,34 +32,62 @@ def from_numbers(numbers: Any, name: str, insist: bool, notes: list[str]) -> tup
             notes.append(f"Read {quoted(name)} as dates written like {'20240131235959'[:digits]}.")
             return times, None
     low, high = (1e8, 4.2e9) if is_sure else (1e9, 2.2e9)
-    for unit, per_second in _EPOCH_UNITS.items():
+    for unit, per_second in _PER_SECOND.items():
         if low <= middle / per_second < high:
-            notes.append(f"Read {quoted(name)} as {unit} since 1970, in UTC.")
+            notes.append(f"Read {quoted(name)} as {_UNIT_NAMES[unit]} since 1970, in UTC.")
             # A zero stands for "no time", and a time in another unit would land in another age.
-            known &= (numbers > middle / 30) & (numbers < min(middle * 30, 9e9 * per_second))
-            whole = np.where(known, numbers, 0)
-            if unit == "nanoseconds":
-                times = whole.astype(np.int64).view("M8[ns]")
-            else:
-                whole = whole.astype(np.float64 if kind(whole) == "f" else np.int64) * (10**6 // per_second)
-                times = whole.round().astype(np.int64).view("M8[us]")
-            times[~known] = np.datetime64("NaT")
-            return times, UTC
+            return in_format(numbers, unit, (numbers > middle / 30) & (numbers < middle * 30))
+    is_serial = (seen >= _SERIAL_1970) & (seen < _SERIAL_2100)
     if (
-        is_sure and seen.min() >= 25_569 and seen.max() < 73_051 and (insist or _is_rising(seen))
-    ):  # 1970 to 2099
+        is_sure
+        and is_serial.mean() > 0.95
+        and (insist or (_is_like_times(seen) and not names.has_unit(name)))
+    ):
         notes.append(f"Read {quoted(name)} as spreadsheet serial dates.")
-        seconds = (numbers.astype(np.float64) - 25_569) * 86_400
-        # Spreadsheets save too few decimals to hit the second exactly.
-        fine = len(np.unique(seconds.round())) < len(np.unique(seconds))
-        return ((seconds * 1000).round() if fine else seconds.round() * 1000).astype("M8[ms]"), None
+        return in_format(numbers, "excel", numbers >= 1)
     return None
 
 
-def _is_rising(numbers: Any) -> bool:
-    """Whether numbers move as times do: nearly always the same way."""
+def in_format(numbers: Any, unit: str, known: Any = True) -> tuple[Any, tzinfo | None]:
+    """The times, for numbers in one of `FORMATS`, and their zone."""
+    if unit == "excel":
+        seconds = np.where(known & (abs(numbers) < 3e6), numbers - float(_SERIAL_1970), np.nan) * 86_400
+        # Spreadsheets save too few decimals to hit the second exactly.
+        fine = len(np.unique(seconds.round())) < len(np.unique(seconds))
+        return ((seconds * 1000).round() if fine else seconds.round() * 1000).astype("M8[ms]"), None
+    known = known & (abs(numbers) < 9e9 * _PER_SECOND[unit])
+    if unit == "ns" and kind(numbers) == "f":  # a float is some hundred nanoseconds off
+        numbers, unit = numbers / 1000, "us"
+    whole = np.where(known, numbers, 0).astype(np.float64 if kind(numbers) == "f" else np.int64, copy=False)
+    if unit != "ns":
+        whole *= 10**6 // _PER_SECOND[unit]
+    times = whole.round(out=whole).astype(np.int64, copy=False).view("M8[ns]" if unit == "ns" else "M8[us]")
+    times[~known] = np.datetime64("NaT")
+    return times, UTC
+
+
+def time_of_day(numbers: Any) -> Any:
+    """Distances from midnight, for a spreadsheet's fractions of a day or for 930 and 93000. Else None."""
+    known = numbers[np.isfinite(numbers)]
+    if not len(known) or known.min() < 0 or known.max() > 240_000:
+        return None
+    if (known % 1 != 0).any():
+        return (numbers * 86_400).round().astype("m8[s]") if known.max() <= 1 else None
+    packed = numbers * (10_000 if known.max() <= 24 else 100 if known.max() <= 2400 else 1)
+    minutes, seconds = packed // 100 % 100, packed % 100
+    is_valid = not ((minutes > 59) | (seconds > 59)).any()
+    return (packed // 10_000 * 3600 + minutes * 60 + seconds).astype("m8[s]") if is_valid else None
+
+
+def _is_like_times(numbers: Any) -> bool:
+    """Whether numbers nearly always move the same way or, once sorted, by the same step."""
     up, down = (numbers[1:] > numbers[:-1]).sum(), (numbers[1:] < numbers[:-1]).sum()
-    return bool(max(up, down) >= max(4 * min(up, down), 1))
+    if max(up, down) >= max(4 * min(up, down), 1):
+        return True
+    distinct, copies = np.unique(numbers, return_counts=True)
+    return len(distinct) > 2 and all(
+        np.isclose(each, np.median(each), rtol=0.01).mean() > 0.8 for each in (np.diff(distinct), copies)
+    )
 
 
 def calendar(year: Any, month: Any, day: Any) -> Any:

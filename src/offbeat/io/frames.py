@@ -1,7 +1,8 @@
 """Tables from what is already in memory. Numbers are viewed, not copied."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -38,9 +39,57 @@ def from_memory(data: Any) -> Table:
 
             return from_arrow(frame.to_arrow() if isinstance(frame, narwhals.DataFrame) else data)
     if isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data):
-        keys = dict.fromkeys(key for row in data for key in row)
-        return _from_pairs((key, [row.get(key) for row in data]) for key in keys)
+        return from_records(data, _from_pairs)
     return _from_array(data)
+
+
+def from_lists(pairs: Iterable[tuple[Any, Any]]) -> Table:
+    """Columns of cells as JSON and sheets have them, each of its own type."""
+    return _from_pairs(
+        (name, _from_cells(cells) if isinstance(cells, list | tuple) else cells) for name, cells in pairs
+    )
+
+
+def from_records(records: Sequence[Mapping[Any, Any]], build: Callable[[Any], Table] = from_lists) -> Table:
+    """A row for each mapping. `{"cpu": {"user": 3}}` gives the column `cpu.user`."""
+    if any(isinstance(value, dict) for record in records for value in record.values()):
+        records = [dict(_flat(record)) for record in records]
+    keys = dict.fromkeys(key for record in records for key in record)
+    limits.check_filled(len(records), len(keys), sum(map(len, records)))
+    return build((key, [record.get(key) for record in records]) for key in keys)
+
+
+def _flat(record: Mapping[Any, Any]) -> Iterable[tuple[Any, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from ((f"{key}.{inner}", cell) for inner, cell in _flat(value))
+        else:
+            yield key, value
+
+
+def _from_cells(cells: Sequence[Any]) -> Column:
+    types = {type(cell) for cell in cells if cell is not None and not (isinstance(cell, str) and not cell)}
+    if types == {timedelta}:
+        return np.array([None if cell == "" else cell for cell in cells], "m8[us]")
+    if types <= {int, float, bool}:
+        filled = [np.nan if cell is None or cell == "" else cell for cell in cells]
+        if (numbers := np.array(filled)).dtype.kind != "O":
+            return numbers
+    from offbeat.io.arrow import texts
+
+    return texts(map(_unambiguous, cells))
+
+
+def _unambiguous(cell: Any) -> str:
+    """A true number among text takes an exponent where `1.234` could pass for thousands."""
+    text = spelled(cell)
+    return text + "e0" if isinstance(cell, float) and text[-4:-3] == "." and "e" not in text else text
+
+
+def spelled(cell: Any) -> str:
+    return (
+        "" if cell is None else str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+    )
 
 
 def _from_series(series: Series) -> Table:
@@ -125,7 +174,7 @@ def _column(cells: Any, name: str, table: Table) -> Column:
     if str(dtype).startswith("period"):
         cells = cells.dt.to_timestamp()
     try:
-        array = pa.array(cells, from_pandas=True)
+        array = cells if isinstance(cells, pa.Array) else pa.array(cells, from_pandas=True)
     except (pa.ArrowException, TypeError, ValueError, OverflowError):  # cells of several types
-        array = pa.array([None if cell is None else str(cell) for cell in cells], pa.string())
+        return _from_cells(list(cells))
     return to_column(array, name, table)

@@ -1,8 +1,10 @@
 """Tell the series of a long table apart."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ import numpy as np
 from offbeat.arrays import Floats, Ints
 from offbeat.io import limits, names
 from offbeat.io.channels import as_numbers
-from offbeat.io.table import Column, Table, kind
+from offbeat.io.table import Column, Table, factorized, kind
 from offbeat.io.wording import listed
 
 _SAMPLE_ROWS = 100_000
@@ -29,12 +31,26 @@ class Ids:
         return np.split(order, np.cumsum(np.bincount(self.codes, minlength=len(self.labels)))[:-1])
 
     def joined(self, other: "Ids") -> "Ids":
-        pairs, codes = np.unique(self.codes * len(other.labels) + other.codes, return_inverse=True)
+        pairs, codes = factorized(self.codes * np.int64(len(other.labels)) + other.codes)
         firsts, seconds = np.divmod(pairs, len(other.labels))
-        # Escaped, so that "a/b" with "c" stays apart from "a" with "b/c".
-        inner = [label.replace("/", "\\/") for label in other.labels]
-        labels = [f"{self.labels[a]}/{inner[b]}" for a, b in zip(firsts, seconds, strict=True)]
+        labels = [_joined(self.labels[a], other.labels[b]) for a, b in zip(firsts, seconds, strict=True)]
         return Ids(self.columns + other.columns, codes, labels)
+
+
+def spell_id(*cells: Any) -> str:
+    """The id of a row that has these cells in its id columns."""
+    return reduce(_joined, map(_label, cells))
+
+
+def _label(cell: Any) -> str:
+    if isinstance(cell, str):
+        return unicodedata.normalize("NFC", cell).strip("\0").strip()
+    return "" if cell is None or cell != cell else str(cell).removesuffix(".0")
+
+
+def _joined(outer: str, inner: str) -> str:
+    """Escaped, so that "a/b" with "c" stays apart from "a" with "b/c"."""
+    return outer + "/" + inner.replace("/", "\\/")
 
 
 def find_ids(
@@ -67,11 +83,11 @@ def _encode(name: str, column: Column) -> Ids:
     if kind(column) == "U":
         from offbeat.io.arrow import encoded
 
-        codes, spellings = encoded(column)
-        spellings = [unicodedata.normalize("NFC", cell).strip("\0").strip() for cell in spellings]
+        codes, distinct = encoded(column)
+        distinct = distinct.to_pylist()
     else:
-        distinct, codes = np.unique(column, return_inverse=True)
-        spellings = ["" if value != value else str(value).removesuffix(".0") for value in distinct]
+        distinct, codes = factorized(column)
+    spellings = list(map(_label, distinct))
     labels = {label: code for code, label in enumerate(dict.fromkeys(spellings))}
     if len(labels) < len(spellings):
         codes = np.array([labels[cell] for cell in spellings])[codes]
@@ -84,7 +100,7 @@ def _is_quantity(column: Column) -> bool:
     from offbeat.io.arrow import sample
     from offbeat.io.cells import sort_of
 
-    return any(sort_of(cell) == "number" for cell in sample(column, 20))
+    return any(sort_of(cell) == "number" and not re.match(r"0\d", cell) for cell in sample(column, 20))
 
 
 def _may_be_id(column: Column) -> bool:
@@ -164,10 +180,16 @@ def _usual_move(values: Floats, counted: Any = True) -> float:
 
 def _explain_repeats(table: Table, times: Any, ids: Ids | None, rest: list[str], spare: int) -> Ids | None:
     """The fewest columns that, with `ids`, account for nearly all repeated times."""
-    _, moment, copies = np.unique(times, return_inverse=True, return_counts=True)
+    moment = factorized(times)[1]
+    copies = np.bincount(moment)
 
     def repeats(ids: Ids | None) -> int:
-        keys = np.sort(moment + ids.codes * len(copies) if ids else moment)
+        if not ids:
+            return len(times) - len(copies)
+        keys = ids.codes.astype(np.int32 if len(ids.labels) * len(copies) < 2**31 else np.int64)
+        keys *= len(copies)
+        keys += moment
+        keys.sort()
         return int(np.count_nonzero(keys[1:] == keys[:-1]))
 
     before = left = repeats(ids)

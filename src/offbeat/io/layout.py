@@ -2,17 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from typing import TypeVar
 
-from offbeat.io import names
+from offbeat.io import limits, names
 from offbeat.io.cells import sort_of
+from offbeat.io.options import Stated
 from offbeat.io.wording import counted, quoted
 
 Row = Sequence[str]
-HEAD_ROWS = 200
+Line = TypeVar("Line")
+_HEAD_ROWS = 200
 """How many rows from the top are searched for the header."""
-FOOT_ROWS = 50
+_HEAD_SIZE = 2**18
+_FOOT_ROWS = 50
 
 _UNIT = re.compile(
     r"[\[(].*[\])]|.*[%°].*|\w{1,4}/\w{1,4}|deg ?[CF]?|[kMGmµu]?(V|A|W|Wh|Hz|Pa|B|g|m|s|l|L|N|bar)"
@@ -28,13 +33,30 @@ class Layout:
     header: list[str]
     """A name, perhaps empty, for each column."""
     start: int
-    """The position of the first data row."""
+    """The number of the first data row's line, from 1."""
     dates: list[int]
     numbers: list[int]
     notes: list[str]
 
-    def is_footer(self, row: Row) -> bool:
-        """Whether a row at the very end is something other than data."""
+    def footer(self, upward: Iterable[tuple[int, Row]]) -> int | None:
+        """Where the footer starts, given the rows from the last one up, each with its position."""
+        start, footer = None, list[Row]()
+        for position, row in upward:
+            if not self._is_footer(row):
+                break
+            start = position
+            footer[:0] = [row] if "".join(row).strip() else []
+            if len(footer) >= _FOOT_ROWS:
+                return None
+        # Totals are few, and each has a name of its own. Rows that lost their times are many and alike.
+        valued = (row for row in footer if "number" in map(sort_of, _at(row, self.numbers)))
+        alike = Counter(tuple(cell for cell in row if sort_of(cell) == "text") for row in valued)
+        if max(alike.values(), default=0) > 3:
+            return None
+        self.notes += [_skip_note(footer, "below")] if footer else []
+        return start
+
+    def _is_footer(self, row: Row) -> bool:
         filled = [cell.strip() for cell in row if cell.strip()]
         if not filled:
             return True
@@ -42,14 +64,9 @@ class Layout:
             return all(sort_of(cell) != "date" for cell in _at(row, self.dates))
         if _TOTAL.fullmatch(filled[0].rstrip(":")) and (0 in self.numbers or len(filled) < len(self.header)):
             return True
-        sorts = {sort_of(cell) for cell in _at(row, self.numbers)}
+        may_be_id = len(row) == len(self.header) and not any(map(names.is_time, self.header))
+        sorts = {sort_of(cell) for cell in (_at(row, self.numbers) if may_be_id else filled)}
         return len(filled) == 1 and "text" in sorts and len(self.header) > 1
-
-    def is_data_after_all(self, footer: Sequence[Row]) -> bool:
-        """Totals are few, and each has a name of its own. Rows that lost their times are many and alike."""
-        valued = (row for row in footer if "number" in map(sort_of, _at(row, self.numbers)))
-        alike = Counter(tuple(cell for cell in row if sort_of(cell) == "text") for row in valued)
-        return len(footer) >= FOOT_ROWS or max(alike.values(), default=0) > 3
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -57,13 +74,60 @@ def usual_width(rows: Sequence[Row]) -> int:
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
-def find_layout(rows: Sequence[Row]) -> Layout:
+def head_of(lines: Iterable[Line], stated: Stated, size: Callable[[Line], int]) -> dict[int, Line]:
+    """The lines in which to look for the header and the first data, by number: fewer, if they are long."""
+    head: dict[int, Line] = {}
+    top, first, total = stated.header or 1, stated.first or 1, 0
+    for number, line in enumerate(lines, 1):
+        is_full = len(head) >= 10 and total > _HEAD_SIZE
+        if len(head) == _HEAD_ROWS or (is_full and number > first + 10):
+            break
+        if number >= top and (number >= first or not (is_full or 2 * len(head) >= _HEAD_ROWS)):
+            head[number] = line
+            total += size(line)
+    return head
+
+
+def find_layout(head: dict[int, Row], stated: Stated) -> Layout:
     """Work out the layout from the first rows: which columns hold values, and from which row on."""
-    rows = [[cell.strip() for cell in row] for row in rows]
-    width = usual_width(
-        [row for row in rows if any(sort_of(cell) in ("date", "number") for cell in row)][-20:]
-    )
-    width = width or usual_width(rows)
+    rows = [[cell.strip() for cell in row] for row in head.values()]
+    limits.check_shape(0, max(map(len, rows), default=0))
+    skip = sum(number < (stated.first or (stated.header or 0) + 1) for number in head)
+    width, dates, numbers = _columns(rows[skip:])
+    start = skip if stated.header == 0 else _first_data_row(rows, width, dates, numbers)
+    if stated.header:
+        start = max(start, 1)
+    above = [i for i in range(min(start, skip) if stated.first else start) if i < len(rows) and any(rows[i])]
+    if stated.header is None:
+        chosen = max(above[-4:], key=lambda i: _header_merit(rows[i], dates, numbers, i), default=None)
+        if (
+            chosen is not None
+            and numbers
+            and not any(_at(rows[chosen], numbers))
+            and not any(rows[chosen][1:])
+        ):
+            chosen = None  # a title
+    else:
+        chosen = 0 if stated.header and rows else None
+    header = [] if chosen is None else list(rows[chosen])
+    while len(header) > width and not header[-1]:
+        header.pop()
+    first = rows[start] if start < len(rows) else []
+    if len(header) == width - 1 and numbers[:1] == [0] and first[:1] == ["1"] and first[-1]:
+        header.insert(0, "")  # R leaves out the name of its row numbers
+    notes = []
+    if chosen is None and stated.header is None:
+        notes.append("Found no header, so the columns are named by position.")
+    if not stated.first and (skipped := [rows[i] for i in above if i != chosen]):
+        notes.append(_skip_note(skipped, "above"))
+    line = [*head, max(head, default=0) + 1][min(skip if stated.first else start, len(rows))]
+    return Layout(header or [""] * width, line, dates, numbers, notes)
+
+
+def _columns(rows: Sequence[Row]) -> tuple[int, list[int], list[int]]:
+    """How many columns there are, and which hold dates and which numbers."""
+    valued = (row for row in reversed(rows) if any(sort_of(cell) in ("date", "number") for cell in row))
+    width = usual_width(list(islice(valued, 20))) or usual_width(rows)
     filled = [row for row in rows if any(row)]
     body = filled[len(filled) // 2 :][-20:] if len(filled) > 40 else filled
     tallies = [
@@ -73,24 +137,10 @@ def find_layout(rows: Sequence[Row]) -> Layout:
     numbers = [
         i for i, tally in enumerate(tallies) if tally["number"] > tally["text"] // 4 and i not in dates
     ]
-
-    start = _first_data_row(rows, width, dates, numbers)
-    above = [i for i in range(start) if any(rows[i])]
-    chosen = max(above[-4:], key=lambda i: _header_merit(rows[i], dates, numbers, i), default=None)
-    if chosen is not None and numbers and not any(_at(rows[chosen], numbers)) and not any(rows[chosen][1:]):
-        chosen = None  # a title
-    header = [] if chosen is None else list(rows[chosen])
-    while len(header) > width and not header[-1]:
-        header.pop()
-    if len(header) == width - 1 and numbers[:1] == [0] and rows[start][0] == "1" and rows[start][-1]:
-        header.insert(0, "")  # R leaves out the name of its row numbers
-    notes = ["Found no header, so the columns are named by position."] if chosen is None else []
-    if skipped := [rows[i] for i in above if i != chosen]:
-        notes.append(skip_note(skipped, "above"))
-    return Layout(header or [""] * width, start, dates, numbers, notes)
+    return width, dates, numbers
 
 
-def skip_note(rows: Sequence[Row], where: str) -> str:
+def _skip_note(rows: Sequence[Row], where: str) -> str:
     first = quoted(" ".join(filter(None, rows[0])))
     return f"Skipped {counted(len(rows), 'line')} {where} the data, starting with {first}."
 
@@ -109,7 +159,8 @@ def _first_data_row(rows: Sequence[Row], width: int, dates: list[int], numbers: 
         return "number" in sorts(row, numbers) and "text" not in sorts(row, numbers)
 
     def is_names(row: Row) -> bool:
-        return width > 1 and all(sort == "text" for sort in sorts(row, dates + numbers))
+        named = [i for i in dates + numbers if i or any(row[:1])]  # a saved index has no name
+        return width > 1 and set(sorts(row, named)) == {"text"}
 
     if not dates and not numbers:
         return next((i + 1 for i, row in enumerate(rows) if any(row)), 0)
@@ -127,12 +178,12 @@ def _first_data_row(rows: Sequence[Row], width: int, dates: list[int], numbers: 
     ):
         return start + 1
     # The first data rows may have blanks or state words where the values should be.
-    while start > 0 and any(map(any, rows[: start - 1])):
-        before = sorts(rows[start - 1], dates + numbers)
-        is_blank = (
-            set(before) == {"missing"} and not dates and len(rows[start - 1]) in (width, width * (width > 1))
-        )
-        if not (is_blank or ("number" in before and 0 <= header < start - 1)):
+    header = max((i for i in range(start) if start <= len(rows) and is_names(rows[i])), default=start)
+    valued = (i for i in range(header + 1, start) if "number" in sorts(rows[i], numbers))
+    start = next((i for i in valued if not any(map(names.is_time, rows[i]))), start)
+    while not dates and start > 0 and any(map(any, rows[: start - 1])):
+        before = rows[start - 1]
+        if set(sorts(before, numbers)) != {"missing"} or len(before) not in (width, width * (width > 1)):
             break
         start -= 1
     return start

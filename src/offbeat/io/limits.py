@@ -3,6 +3,8 @@
 from offbeat.errors import InputError
 
 MAX_BYTES = 4 * 2**30
+MAX_JSON_BYTES = 2**29
+MAX_LINE_BYTES = 2**23
 MAX_CELLS = 10**9
 MAX_COLUMNS = 20_000
 MAX_SERIES = 1_000_000
@@ -29,4 +31,14 @@ def check_series(count: int) -> None:
     if count > MAX_SERIES:
         raise InputError(
             f"The input has {count:,} ids and the limit is {MAX_SERIES:,}; split it, or name another --id."
+        )
+
+
+def check_filled(rows: int, columns: int, filled: int, what: str = "The input") -> None:
+    """A table is one rectangle, which a small file with a few far-away cells can make enormous."""
+    check_shape(rows, columns)
+    if rows * columns > max(10**6, 100 * filled):
+        raise InputError(
+            f"{what} spans {rows:,} rows and {columns:,} columns, but is nearly empty; "
+            "delete any stray cells beyond the table, or give each value a row of its own."
         )

@@ -27,6 +27,10 @@ _LABEL = re.compile(
     r"(is |has )?(labels?|anomal(y|ies|ous)|outlier|attack)( label| flag)?"
     r"|change ?point|event|class|ground truth|y true|normal attack"
 )
+_REMARK = re.compile(
+    r"(comment|note|remark|description|message|annotation|unit|flag|reason|tag|commentaire)s?"
+    r"|status|quality|kommentar|bemerkung|unnamed"
+)
 _COUNTER = re.compile(
     r"unnamed \d+|index|idx|i|n|no|nr|id|(row|line|record|sample|seq)( ?(id|no|nr|num(ber)?))?"
 )
@@ -45,6 +49,24 @@ def is_elapsed(name: str) -> bool:
     """`Time (s)`, `t`, `elapsed`, `millis`, but not a part of the calendar such as `year`."""
     said = " ".join(word for word in words(name) if word not in _TIME_DETAILS)
     return bool(_ELAPSED.fullmatch(said)) or words(name) == ["millis"]
+
+
+def is_time_of_day(name: str) -> bool:
+    return " ".join(words(name)) in (
+        "time",
+        "time of day",
+        "hhmm",
+        "hhmmss",
+        "uhrzeit",
+        "zeit",
+        "hora",
+        "heure",
+    )
+
+
+def has_unit(name: str) -> bool:
+    """`Time (s)` counts seconds, so it cannot count days."""
+    return not (_TIME_DETAILS - {"utc", "gmt", "local"}).isdisjoint(words(name))
 
 
 def calendar_range(name: str) -> tuple[int, int] | None:
@@ -71,6 +93,12 @@ def is_label(name: str) -> bool:
     return bool(_LABEL.fullmatch(" ".join(words(name))))
 
 
+def may_be_blank(name: str) -> bool:
+    """`comment`, `Notes`, `label`: nothing is amiss if nobody filled it in."""
+    is_remark = any(_REMARK.fullmatch(word) for word in words(name))
+    return is_remark or is_label(name) or is_id(name) or is_time(name)
+
+
 def is_counter(name: str) -> bool:
     return name in ("#", "№") or bool(_COUNTER.fullmatch(" ".join(words(name))))
 
@@ -78,7 +106,7 @@ def is_counter(name: str) -> bool:
 def distinct(header: Iterable[object]) -> tuple[list[str], set[str]]:
     """A different name for each column, and those of the names that had to be made up."""
     spelled = (" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in header)
-    given = [unicodedata.normalize("NFC", name).strip() for name in spelled]
+    given = [unicodedata.normalize("NFC", name.encode(errors="replace").decode()).strip() for name in spelled]
     reserved, copies = set(given), dict.fromkeys(given, 1)
     names: dict[str, bool] = {}
     for position, written in enumerate(given, 1):

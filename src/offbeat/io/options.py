@@ -1,8 +1,17 @@
 """What a user can say about an input, in place of each guess."""
 
+import io
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import tzinfo
-from typing import TypedDict
+from typing import Any, TypedDict
+
+from offbeat.errors import InputError
+from offbeat.io.wording import quoted
+
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_TIME_FORMAT = re.compile(r"(.*?):(dmy|mdy|ymd|s|ms|us|ns|excel|order|[^:]*%.*)")
 
 
 class ReadOptions(TypedDict, total=False):
@@ -30,3 +39,59 @@ class ReadOptions(TypedDict, total=False):
     """The line that names the columns, from 1, or 0 if none does."""
     lines: str | None
     """The lines that hold the data, from 1 and inclusive: `5:900`, `5:` or `:900`."""
+
+
+@dataclass(frozen=True)
+class Stated:
+    """The checked options that say how to get a table out of a file. None is left to a guess."""
+
+    sheet: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header: int | None = None
+    first: int | None = None
+    last: int | None = None
+    as_text: Sequence[str] = ()
+    """The columns that must keep their spelling."""
+    is_all_text: bool = False
+
+    @classmethod
+    def of(cls, options: ReadOptions) -> "Stated":
+        if unknown := options.keys() - ReadOptions.__annotations__.keys():
+            raise TypeError(f"There is no option {min(unknown)!r}.")
+        given = {key: str(value) for key, value in options.items() if value is not None}
+
+        def matched(key: str, pattern: str, wanted: str) -> Any:
+            if key in given and not re.fullmatch(pattern, given[key]):
+                raise InputError(f"--{key} takes {wanted}, not {quoted(given[key])}.")
+            return given.get(key)
+
+        if "separator" in given:
+            given["separator"] = _SEPARATORS.get(given["separator"].lower(), given["separator"])
+        try:
+            io.TextIOWrapper(io.BytesIO(), given.get("encoding", "utf-8"))
+        except (LookupError, ValueError):
+            matched("encoding", "(?!)", "a name such as utf-8, cp1250 or shift-jis")
+        header = matched("header", r"\d{1,12}", "the number of a line, from 1, or 0 for none")
+        lines = matched("lines", r"([1-9]\d{0,11})?:([1-9]\d{0,11})?", "FROM:TO, such as 5:900, 5: or :900")
+        first, last = (int(end) if end else None for end in (lines or ":").split(":"))
+        if header and int(header) >= (first or last or 10**12):
+            raise InputError("The --header must be above the --lines that hold the data.")
+        time, time_format = split_time(given.get("time", ""))
+        return cls(
+            given.get("sheet"),
+            matched("separator", r"[\t !#-~]", "one character, or tab or space"),
+            matched("decimal", "[.,]", "a point or a comma"),
+            given.get("encoding"),
+            None if header is None else int(header),
+            None if first == 1 else first,
+            last,
+            list(filter(None, [given.get("id"), time if "%" in (time_format or "") else None])),
+        )
+
+
+def split_time(option: str) -> tuple[str, str | None]:
+    """The columns and the format in `--time Date,Time:dmy`."""
+    found = _TIME_FORMAT.fullmatch(option)
+    return (found[1], found[2]) if found else (option, None)

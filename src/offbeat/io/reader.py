@@ -1,19 +1,21 @@
-"""The two ways in: series for detection, and plain columns for evaluation."""
+"""The ways in: series for detection, and plain columns for evaluation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import tzinfo
 from typing import Any, Unpack
 
 import numpy as np
 
-from offbeat.arrays import Floats
+from offbeat.arrays import Floats, Ints
 from offbeat.errors import InputError
 from offbeat.io.assemble import Rows
 from offbeat.io.cells import is_date
 from offbeat.io.channels import as_numbers, chosen_channels, find_channels
 from offbeat.io.clock import find_zone
 from offbeat.io.ids import find_ids
-from offbeat.io.options import ReadOptions
-from offbeat.io.sources import load
+from offbeat.io.options import ReadOptions, Stated
+from offbeat.io.sources import load, load_any
 from offbeat.io.table import Table
 from offbeat.io.timeline import find_elapsed, find_timeline
 from offbeat.io.wording import quoted
@@ -32,13 +34,54 @@ def read(data: Any, **options: Unpack[ReadOptions]) -> Series | dict[str, Series
     >>> series.notes
     ['Sorted the rows by time.', "Bridged 1 missing value in 'cpu'."]
     """
-    time, id, timezone = options.get("time"), options.get("id"), options.get("timezone")
-    columns, ignore = options.get("columns"), options.get("ignore")
-    zone = None if timezone is None else find_zone(timezone)
-    table = load(data, as_text=[] if id is None else [str(id)])
-    notes = table.notes
-    ignored, keys = table.find_all(ignore, "--ignore"), table.find_all(id, "--id")
-    wanted = table.find_all(columns, "--columns")
+    found = read_each(data, **options)
+    return found[None] if None in found else {str(id): series for id, series in found.items()}
+
+
+def read_each(data: Any, **options: Unpack[ReadOptions]) -> Mapping[Any, Series]:
+    """As `read`, but always by id, which is None for a single series. Each is put together when asked for."""
+    zone = find_zone(timezone) if (timezone := options.get("timezone")) else None
+    loaded = load_any(data, Stated.of(options), zone)
+    if isinstance(loaded, Table):
+        return _from_table(loaded, options, zone)
+    if given := [key for key in ("time", "columns", "ignore", "id") if options.get(key)]:
+        raise InputError(
+            f"A Prometheus response has no columns; leave out --{given[0]}, and choose series in the query."
+        )
+    return loaded.series(zone)
+
+
+def read_with_cells(data: Any, **options: Unpack[ReadOptions]) -> tuple[Series | dict[str, Series], Table]:
+    """What `read` gives, and the table behind it, in which the cells of a text file keep their spelling."""
+    table = load(data, replace(Stated.of(options), is_all_text=True))
+    return read(table, **options), table
+
+
+@dataclass(eq=False)
+class _Each(Mapping[Any, Series]):
+    rows: Rows
+    groups: Mapping[Any, Ints | None]
+
+    def __getitem__(self, id: str | None) -> Series:
+        return self.rows.series(self.groups[id], id)
+
+    def __contains__(self, id: object) -> bool:
+        return id in self.groups
+
+    def __iter__(self) -> Iterator[str | None]:
+        return iter(self.groups)
+
+    def __len__(self) -> int:
+        return len(self.groups)
+
+
+def _from_table(table: Table, options: ReadOptions, zone: tzinfo | None) -> _Each:
+    time, id, notes = options.get("time"), options.get("id"), table.notes
+    ignored, keys = (
+        table.find_all(options.get("ignore"), "--ignore"),
+        table.find_all(None if table.is_none(id) else id, "--id"),
+    )
+    wanted = table.find_all(options.get("columns"), "--columns")
     chosen = [name for name in wanted if name not in ignored]
     if wanted and not chosen:
         raise InputError("--ignore leaves out every column of --columns; name at least one to check.")
@@ -48,10 +91,10 @@ def read(data: Any, **options: Unpack[ReadOptions]) -> Series | dict[str, Series
     times = timeline.values if timeline else None
     taken.update(timeline.columns if timeline else ())
     has_dates = times is not None and times.dtype.kind == "M"
-    if not timeline and (zone or table.delimiter):
+    if not timeline and not time and (zone or table.delimiter):
         notes.append("Found no time column, so the rows are taken in order, evenly spaced.")
     ids = None
-    if table.matrix is None or keys:
+    if keys or (table.matrix is None and id is None):
         clock = timeline or find_elapsed(table, taken)
         order, used = (clock.values, clock.columns) if clock else (None, [])
         ids = find_ids(table, keys, order, {*taken, *used}, bool(chosen), notes)
@@ -59,20 +102,20 @@ def read(data: Any, **options: Unpack[ReadOptions]) -> Series | dict[str, Series
         taken.update(ids.columns)
         table.groups = ids.groups()
     if chosen:
-        channels = chosen_channels(table, chosen, notes)
+        channels, blank = chosen_channels(table, chosen, notes), list[str]()
     else:
-        channels = find_channels(table, [name for name in table.columns if name not in taken], notes)
+        channels, blank = find_channels(table, [name for name in table.columns if name not in taken], notes)
     if not timeline and not chosen and len(channels) > 2 and all(map(is_date, channels)):
         raise InputError("The times run along the header; transpose the table, so that each row is one time.")
 
     is_local = has_dates and timeline is not None and timeline.zone is None
     zone = (zone or timeline.zone) if has_dates and timeline else None
-    rows = Rows(_matrix(table, channels), list(channels), times, zone, is_local, notes)
+    rows = Rows(_matrix(table, channels), list(channels), times, zone, is_local, notes, blank)
     timed = None if times is None or not np.isnan(times).any() else ~np.isnan(times)
     if not ids:
-        return rows.series(None if timed is None else np.flatnonzero(timed))
+        return _Each(rows, {None: None if timed is None else np.flatnonzero(timed)})
     groups = table.groups if timed is None else [group[timed[group]] for group in table.groups]
-    return {label: rows.series(group, label) for label, group in zip(ids.labels, groups, strict=True)}
+    return _Each(rows, {id: own for id, own in zip(ids.labels, groups, strict=True) if id or len(own)})
 
 
 def read_columns(data: Any, columns: Sequence[str] | None = None) -> dict[str, Floats]:
@@ -84,7 +127,7 @@ def read_columns(data: Any, columns: Sequence[str] | None = None) -> dict[str, F
     found = {}
     for wanted in table.columns if columns is None else columns:
         values = as_numbers(table, table.find(wanted), [], insist=columns is not None)
-        if values is not None:
+        if values is not None and (columns is not None or not np.isnan(values).all()):
             found[wanted] = values
         elif columns is not None:
             raise InputError(f"Column {quoted(wanted)} holds no numbers; name another.")

@@ -1,108 +1,166 @@
 """Open whatever the user gave. A file's format is told from its first bytes, not from its name."""
 
-import bz2
-import gzip
+import importlib
 import io
-import lzma
 import os
 import re
 import stat
 import sys
 import zlib
-from collections.abc import Collection
-from typing import IO, Any
+from datetime import tzinfo
+from typing import IO, TYPE_CHECKING, Any
 
 from offbeat.errors import InputError
 from offbeat.files import expanded
-from offbeat.io import limits
+from offbeat.io import limits, names
 from offbeat.io.frames import from_memory
+from offbeat.io.options import Stated
 from offbeat.io.table import Table
 
-_PACKED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
-_PACKED |= {b"BZh%d1AY" % level: bz2.open for level in range(1, 10)}
-_UNPACKING_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
-_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_COLUMNAR = (b"PAR1", b"ARROW1")
+if TYPE_CHECKING:
+    from offbeat.io.prometheus import Samples
+
+_PACKED = {rb"\x1f\x8b": "gzip", rb"\xfd7zXZ": "lzma", rb"BZh\d1AY": "bz2"}
+_ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_JSON = re.compile(rb'\s*(\{\s*(".*"\s*:|\})|\[\s*([\[\]{"]|(-?\d[-+.\deE]*|null|true|false)\s*[,\]]))')
+_JUDGED_BYTES = 2**25
+# Left to choose among all encodings, the library takes the one degree sign of a Western file for Big5.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 
 
-def load(data: Any, as_text: Collection[str] = ()) -> Table:
-    """The table in a path, `-`, open file, array or frame. The columns in `as_text` keep their spelling."""
-    if isinstance(data, Table):
-        return data
-    if isinstance(data, str | os.PathLike | io.IOBase):
-        table = _from_file(data, as_text)
-    else:
-        table = from_memory(data)
-    if not len(table):
-        raise InputError("The input has no data rows; give a table with rows of numbers.")
+def load(data: Any, stated: Stated | None = None) -> Table:
+    """The table in a path, `-`, open file, array or frame."""
+    table = load_any(data, stated or Stated())
+    if not isinstance(table, Table):
+        raise InputError("A Prometheus response has no columns; give a table, such as a CSV file.")
     return table
 
 
-def _from_file(source: Any, as_text: Collection[str]) -> Table:
+def load_any(data: Any, stated: Stated, zone: tzinfo | None = None) -> "Table | Samples":
+    if isinstance(data, str | os.PathLike | io.IOBase):
+        found = _from_source(data, stated)
+    else:
+        from offbeat.io.prometheus import Prometheus
+
+        if isinstance(data, Prometheus):
+            return data.fetch(zone)
+        found = data if isinstance(data, Table) else from_memory(data)
+    if isinstance(found, Table):
+        if not len(found):
+            raise InputError("The input has no data rows; give a table with rows of numbers.")
+        if stated.decimal:
+            found.decimal, found.is_decimal_stated = stated.decimal, True
+    return found
+
+
+def _from_source(source: Any, stated: Stated) -> "Table | Samples":
     name = "Standard input" if source == "-" else "The file" if isinstance(source, io.IOBase) else str(source)
     try:
         if source == "-":
             if sys.stdin is None or sys.stdin.isatty():
                 raise InputError("Nothing is piped to standard input; pipe a table in, or name a file.")
-            return _from_bytes(_contents(getattr(sys.stdin, "buffer", sys.stdin)), name, as_text)
+            return _from_file(_held(getattr(sys.stdin, "buffer", sys.stdin)), name, stated)
         if isinstance(source, io.IOBase):
-            return _from_bytes(_contents(source), name, as_text)
-        with expanded(source).open("rb", buffering=0) as file:
-            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):  # a pipe
-                return _from_bytes(_contents(file), name, as_text)
-            is_columnar = file.read(8).startswith(_COLUMNAR)
-            file.seek(0)
-            if is_columnar:
-                return _from_columnar(file, name)
-            limits.check_bytes(os.fstat(file.fileno()).st_size)
-            return _from_bytes(file.read(), name, as_text)
+            return _from_file(_held(source), name, stated)
+        with expanded(source).open("rb") as file:
+            is_pipe = not stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+            return _from_file(_held(file) if is_pipe else file, name, stated)
     except FileNotFoundError:
         raise InputError(f"There is no file {name}; check the path.") from None
     except IsADirectoryError:
         raise InputError(f"{name} is a folder; name a file in it.") from None
     except OSError as error:
         raise InputError(f"Cannot read {name} ({error.strerror or error}); check the path.") from None
+    except UnicodeError:
+        raise InputError(f"{name} is not text in the expected encoding; give another --encoding.") from None
 
 
-def _contents(stream: Any) -> bytes:
-    """Read a stream of unknown length, and stop at the limit."""
+def _held(stream: Any) -> IO[bytes]:
+    """A stream of unknown length, in memory up to the limit. Text becomes UTF-8."""
     contents = io.BytesIO()
     while block := stream.read(2**22):
         contents.write(block.encode() if isinstance(block, str) else block)
         limits.check_bytes(contents.tell())
-    return contents.getvalue()
+    return contents
 
 
-def _from_bytes(raw: bytes, name: str, as_text: Collection[str]) -> Table:
-    if raw.startswith(_WORKBOOK[0]):
-        raw = _unzipped(raw, name)
-    for mark, unpack in _PACKED.items():
-        if raw.startswith(mark):
-            try:
-                raw = _contents(unpack(io.BytesIO(raw)))
-            except _UNPACKING_ERRORS:
-                raise InputError(f"{name} is a damaged or incomplete archive; copy it again.") from None
-    if raw.startswith(_COLUMNAR):
-        return _from_columnar(io.BytesIO(raw), name)
-    if raw.startswith(_WORKBOOK):
+def _start(file: IO[bytes], size: int = 8) -> bytes:
+    file.seek(0)
+    start = file.read(size)
+    file.seek(0)
+    return start
+
+
+def _from_file(file: IO[bytes], name: str, stated: Stated) -> "Table | Samples":
+    file = _unpacked(file, name)
+    if _start(file).startswith((b"PAR1", b"ARROW1")):
+        return _from_columnar(file, name)
+    limits.check_bytes(file.seek(0, os.SEEK_END))
+    if _start(file).startswith((_ZIP, _XLS)):
         from offbeat.io.workbook import from_workbook
 
-        return from_workbook(raw, name)
+        return from_workbook(file, name, stated)
+    encoding = stated.encoding or _encoding(file)
+    if encoding != "utf_8":
+        file.seek(0)
+        with io.TextIOWrapper(file, encoding, newline="") as text:
+            file = _held(text)
+    found = _from_text(file, name, stated)
+    if not stated.encoding and encoding in _ENCODINGS[2:]:
+        found.notes.append("Read the text as Western European; if names look wrong, give --encoding.")
+    return found
+
+
+def _encoding(file: IO[bytes]) -> str:
+    from charset_normalizer import from_bytes
+
+    head = _start(file, _JUDGED_BYTES)
+    head = head[: head.rfind(b"\n")] if len(head) == _JUDGED_BYTES else head
+    # The library judges by how much a sample looks like prose, which numbers never do, so it gets no sample.
+    match = from_bytes(
+        head, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    return match.encoding if match else "utf_8"
+
+
+def _from_text(file: IO[bytes], name: str, stated: Stated) -> "Table | Samples":
+    start = _start(file, 2**12).removeprefix(b"\xef\xbb\xbf")
+    if re.search(rb"\0.?\0", start[:32]):
+        raise InputError(
+            f"{name} is not a table in a known format; save it as UTF-8 CSV or Parquet, or give --encoding."
+        )
+    if re.match(rb"\s*<(!doctype|html|\?xml)", start, re.IGNORECASE):
+        raise InputError(f"{name} is a web page or XML, not a table; export it as CSV or Parquet.")
+    if _JSON.match(start) and not stated.separator:
+        from offbeat.io import prometheus
+        from offbeat.io.records import from_json
+
+        raw = file.read()
+        return prometheus.parse(raw, name) if prometheus.is_response(raw) else from_json(raw, name)
     from offbeat.io.delimited import from_text
 
-    return from_text(raw, name, as_text)
+    return from_text(file, name, stated)
 
 
-def _unzipped(raw: bytes, name: str) -> bytes:
-    """The file in a zip archive of one file. A workbook is an archive of several, and stays as it is."""
+def _unpacked(file: IO[bytes], name: str) -> IO[bytes]:
+    """What is in a compressed file, or alone in a zip archive. A workbook is an archive of several files."""
+    start = _start(file)
+    module = next((module for mark, module in _PACKED.items() if re.match(mark, start)), None)
+    if not module and not start.startswith(_ZIP):
+        return file
+    import lzma
     import zipfile
 
     try:
-        archive = zipfile.ZipFile(io.BytesIO(raw))
+        if module:
+            return _held(importlib.import_module(module).open(file))
+        archive = zipfile.ZipFile(file)
         limits.check_bytes(sum(part.file_size for part in archive.infolist()))
-        files = [path for path in archive.namelist() if not re.search(r"/$|^__MACOSX/", path)]
-        return _contents(archive.open(files[0])) if len(files) == 1 else raw
-    except (zipfile.BadZipFile, RuntimeError, *_UNPACKING_ERRORS):  # RuntimeError: it has a password
+        paths = [path for path in archive.namelist() if not re.search(r"/$|^__MACOSX/", path)]
+        return _held(archive.open(paths[0])) if len(paths) == 1 else file
+    except InputError:
+        raise
+    except (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile):
         raise InputError(
             f"{name} is a damaged or locked workbook or archive; save it again, without a password."
         ) from None
@@ -110,19 +168,24 @@ def _unzipped(raw: bytes, name: str) -> bytes:
 
 def _from_columnar(file: IO[bytes], name: str) -> Table:
     import pyarrow as pa
-    from pyarrow import parquet
 
     from offbeat.io.arrow import from_arrow
 
-    is_parquet = file.read(4) == b"PAR1"
-    file.seek(0)
     try:
-        if not is_parquet:
-            return from_arrow(pa.ipc.open_file(file).read_all())
-        source = parquet.ParquetFile(file)
-        limits.check_shape(source.metadata.num_rows, source.metadata.num_columns)
-        return from_arrow(source.read())
-    except (pa.ArrowException, OSError):
+        if _start(file, 4) != b"PAR1":
+            table = pa.ipc.open_file(file).read_all()
+        else:
+            from pyarrow import parquet
+
+            about = parquet.read_metadata(file)
+            limits.check_shape(about.num_rows, about.num_columns)
+            repeating = [column.path for column in about.schema if not names.mentions_time(column.name)]
+            table = parquet.ParquetFile(file, metadata=about, read_dictionary=repeating).read()
+        table.validate(full=True)
+        return from_arrow(table)
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, KeyError):
         raise InputError(
             f"{name} is a damaged or incomplete Parquet or Arrow file; export it again."
         ) from None

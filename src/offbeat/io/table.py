@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from datetime import tzinfo
-from difflib import get_close_matches
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,12 +12,27 @@ from offbeat.io import names
 from offbeat.io.wording import listed, quoted
 
 Column: TypeAlias = Any
-"""A NumPy array of numbers, truth values, times or durations, or an Arrow array of text."""
+"""A NumPy array of numbers, truth values, times or durations, or an Arrow array of text without nulls,
+perhaps as a dictionary."""
 
 
 def kind(column: Column) -> str:
     """NumPy's letter for the column's type, or `U` for text."""
     return column.dtype.kind if isinstance(column, np.ndarray) else "U"
+
+
+def factorized(values: Any) -> tuple[Any, Ints]:
+    """As `np.unique` with the inverse, but several times as quick and lean where few values repeat often."""
+    if values.dtype.kind not in "iMm" or not len(values):
+        return np.unique(values, return_inverse=True)
+    ticks = values if values.dtype.kind == "i" else values.view(np.int64)
+    if ticks.min() >= 0 and ticks.max() < 4 * len(ticks):
+        is_used = np.zeros(int(ticks.max()) + 1, bool)
+        is_used[ticks] = True
+        return np.flatnonzero(is_used).astype(values.dtype), (np.cumsum(is_used, dtype=np.int32) - 1)[ticks]
+    distinct = np.sort(ticks)
+    distinct = distinct[np.concatenate([[True], distinct[1:] != distinct[:-1]])]
+    return distinct.view(values.dtype), np.searchsorted(distinct, ticks)
 
 
 @dataclass
@@ -34,6 +48,7 @@ class Table:
     delimiter: str | None = None
     decimal: str | None = None
     """The decimal mark, where the file's first rows prove one."""
+    is_decimal_stated: bool = False
     groups: list[Ints] = field(default_factory=list)
     """In a long table, the rows of each series."""
     matrix: Any = None
@@ -52,9 +67,15 @@ class Table:
         alike = [known for known in self.columns if known.casefold() == name.casefold()]
         if len(alike) == 1:
             return alike[0]
+        from difflib import get_close_matches
+
         close = alike or get_close_matches(name, self.columns, 1)
         advice = f"did you mean {quoted(close[0])}?" if close else f"choose from {listed(self.columns, 12)}."
         raise InputError(f"There is no column {quoted(wanted)}{option and f' for {option}'}; {advice}")
+
+    def is_none(self, option: object) -> bool:
+        """Whether an option says that there is no such column."""
+        return isinstance(option, str) and option.lower() == "none" and option not in self.columns
 
     def find_all(self, wanted: Any, option: str) -> list[str]:
         """The columns in a list, or in one text with commas between them."""

@@ -9,8 +9,10 @@ import numpy as np
 from offbeat.errors import InputError
 from offbeat.io import cells, epochs, names
 from offbeat.io.channels import as_numbers, moves_like_time
+from offbeat.io.frames import spelled
+from offbeat.io.options import split_time
 from offbeat.io.table import Table, kind
-from offbeat.io.wording import counted, listed, quoted
+from offbeat.io.wording import counted, listed, located, quoted
 
 _PART_SECONDS = {"hour": 3600, "minute": 60, "second": 1}
 _MOST_UNREADABLE = 0.25
@@ -27,15 +29,17 @@ class Timeline:
 
 def find_timeline(table: Table, option: Any, taken: set[str], notes: list[str]) -> Timeline | None:
     """The times in the columns that `option` names, or else in the likeliest ones outside `taken`."""
+    if table.is_none(option):
+        return None
     order = None
-    if isinstance(option, str) and option not in table.columns and option[-4:] in (":dmy", ":mdy", ":ymd"):
-        option, order = option[:-4], option[-3:]
-    given = table.find_all(option, "--time")
+    if isinstance(option, str) and option not in table.columns:
+        option, order = split_time(option)
+    given = table.find_all(None if option == "" else option, "--time")
     free = [name for name in table.columns if name not in taken]
     timeline = _from_parts(table, given) if len(given) > 2 else None
     if timeline is None:
         candidates = given[:1] or _candidates(table, free)
-        found = (_from_column(table, name, order, bool(given), notes) for name in candidates)
+        found = (_from_column(table, name, order, bool(given or order), notes) for name in candidates)
         timeline = next(filter(None, found), None)
     # `year` and `month` beside a full time are only parts of it. Beside a date of export they are the time.
     parts = None if given else _from_parts(table, free)
@@ -143,24 +147,39 @@ def _from_column(
     column = table.columns[name]
     if kind(column) == "M":
         return Timeline(column, [name], table.zones.get(name))
-    if kind(column) == "U":
-        from offbeat.io.dates import to_stamps
-        from offbeat.io.numbers import to_numbers
+    if "%" in (order or "") and kind(column) != "U":
+        from offbeat.io.arrow import texts
 
-        if any(map(cells.is_date, _first_rows(column))):
-            stamps = to_stamps(column, name, order, notes)
-            return Timeline(stamps.values, [name], stamps.zone)
-        column = to_numbers(table, name, [])
+        column = texts(map(spelled, column.tolist()))
+    if kind(column) == "U":
+        if "%" in (order or "") or any(map(cells.is_date, _first_rows(column))):
+            return _from_dates(column, name, order, notes)
+        column = as_numbers(table, name, [])
     if column is not None and kind(column) == "f":
         column = np.where(abs(column) < 9e18, column, np.nan)
     if column is None or not np.isfinite(column).any():
         return None
-    if kind(column) != "m" and (found := epochs.from_numbers(column, name, insist, notes)):
-        return Timeline(found[0], [name], found[1])
+    if kind(column) in "fiu" and order != "order":
+        stated = epochs.in_format(column, order) if order in epochs.FORMATS else None
+        if found := stated or epochs.from_numbers(column, name, insist, notes):
+            return Timeline(found[0], [name], found[1])
     if not insist:
         return None
     notes.append(_only_orders(name))
     return Timeline(column, [name])
+
+
+def _from_dates(text: Any, name: str, order: str | None, notes: list[str]) -> Timeline | None:
+    from offbeat.io.arrow import encoded
+    from offbeat.io.dates import ORDERS, to_stamps
+
+    if order and order not in ORDERS and "%" not in order:
+        raise InputError(f"Column {quoted(name)} holds dates, not numbers; leave :{order} out of --time.")
+    is_short = all(len(cell) <= 7 for cell in _first_rows(text))
+    if not order and is_short and cells.lacks_year(encoded(text)[1].to_pylist()):
+        return None
+    stamps = to_stamps(text, name, order, notes)
+    return Timeline(stamps.values, [name], stamps.zone)
 
 
 def _only_orders(name: str) -> str:
@@ -203,6 +222,10 @@ def _add_time_of_day(timeline: Timeline, table: Table, free: list[str], notes: l
             from offbeat.io.dates import to_clock
 
             clock = to_clock(column, name, notes)
+        elif names.is_time_of_day(name) and len(np.unique(days)) < len(days):
+            numbers = as_numbers(table, name, [])
+            if numbers is None or (clock := epochs.time_of_day(numbers)) is None:
+                continue
         else:
             continue
         # Beside distinct dates, a column such as "sunrise" or "duration" is not the time of the row.
@@ -239,12 +262,12 @@ def _check_unreadable(timeline: Timeline, table: Table, notes: list[str]) -> Non
     absent = np.isnan(timeline.values)
     if not absent.any():
         return
-    name, row = timeline.columns[-1], int(absent.argmax())
-    cell = table.columns[name][row]
-    where = f"data row {row + 1:,}" + (f", {quoted(cell)}" if kind(table.columns[name]) == "U" else "")
+    name, rows = timeline.columns[-1], np.flatnonzero(absent)
+    cell = table.columns[name][int(rows[0])]
+    where = located(rows + 1, "data row") + (f", {quoted(cell)}" if kind(table.columns[name]) == "U" else "")
     if absent.sum() > max(1, _MOST_UNREADABLE * len(absent)) or absent.all():
         raise InputError(
-            f"Column {quoted(name)} has no readable time in {counted(absent.sum(), 'row')} (first: {where}); "
+            f"Column {quoted(name)} has no readable time in {counted(absent.sum(), 'row')} ({where}); "
             "write the times like 2024-01-31 09:00:00, or name another column with --time."
         )
-    notes.append(f"Did not check {counted(absent.sum(), 'row')} without a readable time (first: {where}).")
+    notes.append(f"Did not check {counted(absent.sum(), 'row')} without a readable time ({where}).")

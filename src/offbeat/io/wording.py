@@ -1,6 +1,7 @@
 """Pieces of notes and error messages."""
 
 from collections.abc import Iterable
+from typing import Any
 
 
 def quoted(text: object) -> str:
@@ -17,3 +18,11 @@ def listed(texts: Iterable[object], most: int = 5) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 or noun.endswith('s') else 's'}"
+
+
+def located(numbers: Any, noun: str) -> str:
+    """`line 7`, or `lines 7, 9, 12 and 40 more`."""
+    shown = ", ".join(map(str, numbers[:3]))
+    return f"{noun}{'s' * (len(numbers) > 1)} {shown}" + f" and {len(numbers) - 3:,} more" * (
+        len(numbers) > 3
+    )
