@@ -3,10 +3,11 @@
 import pickle
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
-from functools import partial
+from contextlib import contextmanager
 from itertools import islice
+from queue import Empty, SimpleQueue
 from typing import Any
+from uuid import uuid4
 
 from offbeat.errors import OffbeatError
 from offbeat.extras import needs_extra
@@ -73,39 +74,47 @@ class Cluster:
     ) -> Generator[tuple[Job, Outcome], None, None]:
         """Like `workers.as_finished`. The scheduler gives a dead worker's tasks to the others."""
         import cloudpickle
-        from distributed import KilledWorker, wait
 
         # As a task's result, the work reaches each worker once, and is made again if its holder dies.
-        # Everything goes as bytes, so that the scheduler never needs to import offbeat.
-        submit = partial(self._client.submit, pure=False)
-        shared = submit(pickle.loads, cloudpickle.dumps(work))
-        waiting, running = iter(jobs), dict[Any, Job]()
+        shared = self._client.submit(pickle.loads, cloudpickle.dumps(work), pure=False)
+        try:
+            # The scheduler blames every task that was waiting at a worker, so each then gets a try alone.
+            for suspect in (yield from self._through(shared, iter(jobs))):
+                if (yield from self._through(shared, iter([suspect]))):
+                    yield suspect, died(suspect)
+        finally:
+            shared.release()
+
+    def _through(self, work: Any, jobs: Iterator[Job]) -> Generator[tuple[Job, Any], None, list[Job]]:
+        """Yield the jobs that finish, and return those whose workers kept dying."""
+        from distributed import KilledWorker
+
+        # As a nested function and bytes, a task asks for no import of offbeat on the scheduler.
+        def call(work: Callable[[Job], Any], job: bytes) -> Any:
+            return work(pickle.loads(job))
+
+        running, finished, killers = dict[Any, Job](), SimpleQueue[Any](), []
         try:
             while True:
-                for job in islice(waiting, max(0, _QUEUED * self.threads() - len(running))):
-                    running[submit(_call(), shared, pickle.dumps(job, pickle.HIGHEST_PROTOCOL))] = job
+                for job in islice(jobs, max(0, _QUEUED * self.threads() - len(running))):
+                    future = self._client.submit(call, work, pickle.dumps(job, -1), key=f"offbeat-{uuid4()}")
+                    future.add_done_callback(finished.put)
+                    running[future] = job
                 if not running:
-                    return
-                with suppress(TimeoutError, CancelledError):
-                    wait(list(running), _SECONDS_BETWEEN_LOOKS, return_when="FIRST_COMPLETED")
-                for future in [future for future in running if future.done()]:
-                    job = running.pop(future)
-                    try:
-                        outcome = future.result()
-                    except KilledWorker:
-                        outcome = died(job)
-                    except CancelledError:
-                        raise OffbeatError(_LOST) from None
-                    except ModuleNotFoundError as error:
-                        raise OffbeatError(
-                            f"A worker cannot import {error.name}; install the same packages on every worker."
-                        ) from error
-                    yield job, outcome
+                    return killers
+                try:
+                    job = running.pop(future := finished.get(timeout=_SECONDS_BETWEEN_LOOKS))
+                    yield job, future.result()
+                except Empty:
+                    continue
+                except KilledWorker:
+                    killers.append(job)
+                except CancelledError:
+                    raise OffbeatError(_LOST) from None
+                except ModuleNotFoundError as error:
+                    raise OffbeatError(
+                        f"A worker cannot import {error.name}; install the same packages on every worker."
+                    ) from error
         finally:
-            for future in shared, *running:
+            for future in running:
                 future.release()
-
-
-def _call() -> Callable[[Any, bytes], Any]:
-    """A nested function is pickled whole, where a module's is pickled by name."""
-    return lambda work, job: work(pickle.loads(job))

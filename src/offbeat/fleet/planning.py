@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 from offbeat.errors import OffbeatError
 from offbeat.fleet.inputs import STDIN, Inputs, is_plain_file
 from offbeat.fleet.tasks import Held, Task
-from offbeat.io import ReadOptions
-from offbeat.io.each import read_each
+from offbeat.io import ReadOptions, read_each
 
 if TYPE_CHECKING:
     from offbeat.io.partitions import Dataset

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from offbeat.io import ReadOptions
-from offbeat.io.each import read_each
+from offbeat.io import ReadOptions, read_each
 from offbeat.pipeline import Entry, Job, Outcome, entries
 from offbeat.pipeline.job import explained
 from offbeat.pipeline.tally import NO_BAR, Rank, Worst

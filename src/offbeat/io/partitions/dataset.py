@@ -13,9 +13,9 @@ from pyarrow import parquet
 
 from offbeat.errors import InputError
 from offbeat.io import names
-from offbeat.io.each import read_each
 from offbeat.io.options import ReadOptions
 from offbeat.io.partitions.parts import UNREADABLE, Part, is_text
+from offbeat.io.reader import read_each
 from offbeat.io.table import Table
 from offbeat.io.wording import counted, listed
 
@@ -35,7 +35,7 @@ class Dataset:
 def find_dataset(name: str, paths: list[str], reading: ReadOptions) -> Dataset | None:
     """The Parquet files that `name` stands for as one long table, or None if each is a table of its own."""
     given = reading.get("id")
-    if str(given).lower() == "none" or not _belong_together(name, paths):
+    if given == "none" or not _belong_together(name, paths):
         return None
     sample = next(filter(None, map(_sample, paths)), None)
     if sample is None or (paths == [name] and sample[0] < LARGE_ROWS):

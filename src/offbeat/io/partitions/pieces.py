@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from offbeat.arrays import Ints
 from offbeat.errors import InputError
-from offbeat.io.each import read_each
 from offbeat.io.options import ReadOptions
 from offbeat.io.partitions.parts import UNREADABLE, Census, Part
+from offbeat.io.reader import read_each
 from offbeat.series import Series
 
 ROWS_PER_PIECE = 500_000
