@@ -44,32 +44,33 @@ class Options:
         _moment(self.normal_until)
 
     def normal_rows(self, series: Series) -> int:
-        """How many of the series' first rows are known to be normal."""
-        until = _moment(self.normal_until)
-        if isinstance(until, int):
-            rows = until
-        elif series.time is None:
-            raise InputError("The data has no time column, so give the normal part as a count of rows.")
-        else:
-            if until.tzinfo is None and series.zone is not None:
-                until = until.tz_localize(series.zone, ambiguous=True, nonexistent="shift_forward")
-            elif until.tzinfo is not None and series.zone is None:
-                raise InputError(
-                    "The data's times have no zone; name one, or end the normal part without one."
-                )
-            rows = int(np.count_nonzero(series.time < until.to_datetime64()))
-            if rows == 0:
-                raise InputError(f"No row comes before {self.normal_until}; end the normal part later.")
+        """How many of the series' first rows are known to be normal. Some must be, and some must be left."""
+        rows = self.rows_until(series)
+        if rows == 0 and not isinstance(_moment(self.normal_until), int):
+            raise InputError(f"No row comes before {self.normal_until}; end the normal part later.")
         if rows >= len(series):
             raise InputError(
                 f"The normal part covers all {len(series):,} rows; end it earlier, to leave some to check."
             )
         return rows
 
-    def shortest(self, series: Series) -> int | np.timedelta64:
+    def rows_until(self, series: Series) -> int:
+        """How many rows come before `normal_until`."""
+        until = _moment(self.normal_until)
+        if isinstance(until, int):
+            return until
+        if series.time is None:
+            raise InputError("The data has no time column, so give the normal part as a count of rows.")
+        if until.tzinfo is None and series.zone is not None:
+            until = until.tz_localize(series.zone, ambiguous=True, nonexistent="shift_forward")
+        elif until.tzinfo is not None and series.zone is None:
+            raise InputError("The data's times have no zone; name one, or end the normal part without one.")
+        return int(np.count_nonzero(series.time < until.to_datetime64()))
+
+    def least_duration(self, is_timed: bool) -> int | np.timedelta64:
         """The least that an incident must last, in rows or in time."""
         least = _duration(self.min_duration)
-        if not isinstance(least, int) and series.time is None:
+        if not isinstance(least, int) and not is_timed:
             raise InputError("The data has no time column, so give the minimum duration as a count of rows.")
         return least
 

@@ -62,7 +62,7 @@ def judge(
         raise InputError(
             "The detector must give one finite score for each row; try offbeat.testing.check_detector."
         )
-    normal, shortest = options.normal_rows(series), options.shortest(series)
+    normal, shortest = options.normal_rows(series), options.least_duration(series.time is not None)
     strictness = STRICTNESS[options.sensitivity]
 
     flags, unknown = _feed_flags(series, strictness, normal)
