@@ -29,11 +29,12 @@ from offbeat.io import limits, read
 MEMORY_CAP = 2 * 2**30
 SLOWEST_SECONDS = 5
 TOKENS = [
-    *',,;;\t|\n\n\r""  .-+:/#%()[]{}\0\x1a\x1b\ufeffé٣²', "\r\n", "sep=;\n", "NaN", "inf", "null", "true", "Off", "Bad",
-    "1e308", "-1e308", "1e-320", "9" * 30, "0x1F", "007", "1,234", "1.234,5", "1 ms", "2 GiB", "3 °C", "1 m2/s", "<5",
-    "1970-01-01", "0001-01-01", "9999-12-31 23:59:60", "31/02/24", "Jan-75", "2024-W53", "2024Q4", "24:00", "12:30 PM",
-    "2024-10-27 02:30", "2024-03-31 02:30", "+14:00", "Z", " CET", ".123456789", "1741597200", "45000.5", "20240131",
-    "time", "Date", "year", "month", "hour", "host", "id", "label", "Total", '{"a":', "\\ud800",
+    *',,;;\t|\n\n\r""  .-+:/#%()[]{}\0\x1a\x1b\ufeffé٣²', "\r\n", "sep=;\n", "NaN", "inf", "null", "true",
+    "Off", "Bad", "1e308", "-1e308", "1e-320", "9" * 30, "0x1F", "007", "1,234", "1.234,5", "1 ms", "2 GiB",
+    "3 °C", "1 m2/s", "<5", "1970-01-01", "0001-01-01", "9999-12-31 23:59:60", "31/02/24", "Jan-75",
+    "2024-W53", "2024Q4", "24:00", "12:30 PM", "2024-10-27 02:30", "2024-03-31 02:30", "+14:00", "Z", " CET",
+    ".123456789", "1741597200", "45000.5", "20240131", "time", "Date", "year", "month", "hour", "host", "id",
+    "label", "Total", '{"a":', "\\ud800",
 ]  # fmt: skip
 OPTIONS = {
     "time": [
@@ -76,9 +77,8 @@ def starting_files() -> list[bytes]:
         wide.assign(Date=times.strftime("%m/%d/%y"), Time=times.strftime("%I:%M %p")).drop(columns="time"),
         wide.assign(year=2024, month=10, day=times.day, hour=times.hour).drop(columns="time"),
     ]
-    texts = [
-        '{"status":"success","data":{"resultType":"matrix","result":[{"metric":{},"values":[[1,"2"],[2,"3"]]}]}}'
-    ]
+    matrix = '{"resultType":"matrix","result":[{"metric":{},"values":[[1,"2"],[2,"3"]]}]}'
+    texts = [f'{{"status":"success","data":{matrix}}}']
     for frame in frames:
         european = frame.to_csv(sep=";", decimal=",", date_format="%d.%m.%Y %H:%M")
         texts += [

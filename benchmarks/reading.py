@@ -17,8 +17,9 @@ from pyarrow import csv, parquet
 
 BY_HAND = {
     "clean.csv": "pd.read_csv(path, parse_dates=['time'], date_format='ISO8601')",
-    "european.csv": "pd.read_csv(path, sep=';', decimal=',', parse_dates=[0], date_format='%d.%m.%Y %H:%M:%S')",
-    "clean.jsonl": "pd.read_json(path, lines=True, convert_dates=['time'])",
+    "european.csv": "pd.read_csv(path, sep=';', decimal=',', parse_dates=['time'], "
+    "date_format='%d.%m.%Y %H:%M:%S')",
+    "clean.jsonl": "pd.to_datetime(pd.read_json(path, lines=True)['time'], format='ISO8601')",
     "clean.parquet": "pd.read_parquet(path)",
     "long.csv": "dict(iter(pd.read_csv(path, parse_dates=['time'], date_format='ISO8601').groupby('host')))",
 }

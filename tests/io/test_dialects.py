@@ -15,9 +15,9 @@ from offbeat.io import read
 NAMES = ["température", "b, c", 'pipe 5"', "Flow Rate", "=cost", "p95", "x;y"]
 IDS = ["007", "NA", "Zürich", "web 1"]
 TIME_SPELLINGS = [
-    "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S.000Z", "%Y/%m/%d %H:%M:%S", "%d.%m.%Y %H:%M:%S", "%d/%m/%Y %H:%M:%S",
-    "%m/%d/%Y %I:%M:%S %p", "%d %b %Y %H:%M:%S", "%d-%b-%y %H:%M:%S", "%B %d, %Y %H:%M:%S", "%d/%m/%Y|%H:%M:%S",
-    "epoch", "epoch in ms", "serial",
+    "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S.000Z", "%Y/%m/%d %H:%M:%S", "%d.%m.%Y %H:%M:%S",
+    "%d/%m/%Y %H:%M:%S", "%m/%d/%Y %I:%M:%S %p", "%d %b %Y %H:%M:%S", "%d-%b-%y %H:%M:%S",
+    "%B %d, %Y %H:%M:%S", "%d/%m/%Y|%H:%M:%S", "epoch", "epoch in ms", "serial",
 ]  # fmt: skip
 ANY_FLOAT = st.floats(allow_nan=False, allow_infinity=False)
 CENTS = st.integers(-(10**9), 10**9).map(lambda cents: cents / 100)

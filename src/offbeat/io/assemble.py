@@ -108,8 +108,9 @@ def _sorted_and_merged(values: Floats, times: Any, notes: list[str]) -> tuple[Fl
         back[order] = back.copy()
     if not is_first.all():
         starts, known = np.flatnonzero(is_first), np.isfinite(values)
-        sums = np.add.reduceat(np.where(known, values, 0), starts)
         counts = np.add.reduceat(known, starts, dtype=np.int64)
+        with np.errstate(over="ignore", invalid="ignore"):  # what overflows is then missing
+            sums = np.add.reduceat(np.where(known, values, 0), starts)
         # Equal copies keep their exact value, which a mean need not.
         highest, lowest = np.fmax.reduceat(values, starts), np.fmin.reduceat(values, starts)
         merged = np.where((highest == lowest) | (counts == 0), highest, sums / np.maximum(counts, 1))

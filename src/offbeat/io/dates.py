@@ -98,9 +98,10 @@ def _days_and_clocks(text: Column) -> tuple[Ints, list[str], Ints, Column]:
     _, offsets, data = text.buffers()
     edges = np.frombuffer(offsets, np.int64)[text.offset :][: len(text) + 1].repeat(2)[:-1]
     colons = to_numpy(pc.find_substring(text, ":"))
-    starts = edges[1::2] + np.maximum(colons - 2, 0)
-    first = np.frombuffer(data, np.uint8).take(starts, mode="clip") if len(data) else np.zeros(1, np.uint8)
-    edges[1::2] = np.where(colons > 0, starts + ((first < ord("0")) | (first > ord("9"))), edges[2::2])
+    bytes_ = np.frombuffer(data, np.uint8) if data and len(data) else np.zeros(1, np.uint8)
+    at = edges[1::2] + colons
+    ones, tens = (bytes_.take(at - back, mode="clip") - np.uint8(ord("0")) < 10 for back in (1, 2))
+    edges[1::2] = np.where((colons > 0) & ones, at - 1 - (tens & (colons > 1)), edges[2::2])
     codes, halves = encoded(cut(edges, data))
     (days, day_codes), (clocks, clock_codes) = factorized(codes[::2]), factorized(codes[1::2])
     spelled = [re.sub(r"(?<=\d)T$|[ ,_]+$", "", cell) for cell in take(halves, days).to_pylist()]

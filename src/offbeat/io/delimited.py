@@ -59,15 +59,15 @@ class _Parser:
     def __init__(self, file: IO[bytes], dialect: Dialect, types: dict[str, Any]) -> None:
         self.file, self.dialect, self.types = file, dialect, types
         self.width = len(dialect.layout.header)
+        self.block_size = max(2**18, self.width * 2**10)
         self.short: set[int] = set()
         self.long: dict[int, str] = {}
         self.comments: set[int] = set()
-        self.counted = (dialect.begin, dialect.layout.start)
-        """An offset, and the number of the line there."""
+        self.line_numbers = {dialect.begin: dialect.layout.start}
 
     def table(self) -> Any:
-        parts = {}
-        for offset, piece in lines.pieces(self.file, self.dialect.begin, self.dialect.end):
+        parts, size = {}, 8 * self.block_size  # a block for each of Arrow's threads
+        for offset, piece in lines.pieces(self.file, self.dialect.begin, self.dialect.end, size):
             parts[offset, len(piece)] = self._parsed(offset, piece)
         # A column can change its type far down the file.
         for position in range(self.width):
@@ -117,7 +117,7 @@ class _Parser:
             pa.BufferReader(piece),
             arrow_csv.ReadOptions(
                 column_names=list(map(str, range(self.width))),
-                block_size=len(piece) + 1 if is_tidy else max(2**20, self.width * 2**12),
+                block_size=len(piece) + 1 if is_tidy else self.block_size,
             ),
             # In a file of one column, an empty line is a missing value.
             arrow_csv.ParseOptions(
@@ -127,14 +127,10 @@ class _Parser:
         )
 
     def _line_at(self, offset: int) -> int:
-        known, line = (
-            self.counted if self.counted[0] <= offset else (self.dialect.begin, self.dialect.layout.start)
-        )
-        self.counted = (
-            offset,
-            line + sum(lines.count(piece) for _, piece in lines.pieces(self.file, known, offset)),
-        )
-        return self.counted[1]
+        """Lines are counted only when there is something to locate."""
+        known = max(start for start in self.line_numbers if start <= offset)
+        between = sum(lines.count(piece) for _, piece in lines.pieces(self.file, known, offset))
+        return self.line_numbers.setdefault(offset, self.line_numbers[known] + between)
 
     def _tidied(self, piece: bytes, first: int) -> bytes:
         """The rows again as plain CSV, all of the header's width."""

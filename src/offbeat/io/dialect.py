@@ -138,16 +138,14 @@ def _end_of_data(file: IO[bytes], begin: int, end: int, delimiter: str, layout: 
 
 def _is_cut(last: list[str], above: list[list[str]], layout: Layout) -> bool:
     """Whether a row without a line end stops early, or in the first digits of a number like those above."""
-    if len(last) < len(layout.header):
-        return bool(above and last[-1])
-    words = [i for i in range(len(last) - 1) if i not in layout.dates and i not in layout.numbers]
+    if len(last) != len(layout.header):
+        return bool(above and last[-1]) and len(last) < len(layout.header)
+    words = [i for i in range(len(layout.header) - 1) if i not in layout.dates and i not in layout.numbers]
     own = [row for row in above if all(row[i] == last[i] for i in words)]  # in a long table, of this id
     cell, usual = last[-1], [row[-1] for row in own if re.match(r"-?\d", row[-1])][:20]
     if len(usual) < 3 or min(map(len, usual)) <= len(cell) or not any(c.startswith(cell[:2]) for c in usual):
         return False
     if re.fullmatch(r"-?0[.,]?0*", cell) or all(re.search(r"\d[eE][-+]\d", c) for c in usual):
         return True
-    shape, *wholes = (
-        re.sub(r"\d", "9", text) for text in [cell, *(re.sub(r"[.,]\d+$", "", c) for c in usual)]
-    )
+    shape, wholes = re.sub(r"\d", "9", cell), [re.sub(r"\d", "9", re.sub(r"[.,]\d+$", "", c)) for c in usual]
     return all(whole.startswith(shape) and whole != shape for whole in wholes)

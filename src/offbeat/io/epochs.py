@@ -90,6 +90,7 @@ def _is_like_times(numbers: Any) -> bool:
     )
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def calendar(year: Any, month: Any, day: Any) -> Any:
     """Dates from their parts, NaT where there is no such day."""
     valid = (year >= 1) & (year <= 9999) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)

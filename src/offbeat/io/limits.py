@@ -17,6 +17,13 @@ def check_bytes(size: int) -> None:
         )
 
 
+def check_line(size: int) -> None:
+    if size > MAX_LINE_BYTES:
+        raise InputError(
+            f"A line is longer than the limit of {MAX_LINE_BYTES / 2**20:g} MiB; give one line per time."
+        )
+
+
 def check_shape(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(

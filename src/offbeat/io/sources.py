@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _PACKED = {rb"\x1f\x8b": "gzip", rb"\xfd7zXZ": "lzma", rb"BZh\d1AY": "bz2"}
 _ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _JSON = re.compile(rb'\s*(\{\s*(".*"\s*:|\})|\[\s*([\[\]{"]|(-?\d[-+.\deE]*|null|true|false)\s*[,\]]))')
-_JUDGED_BYTES = 2**25
+_JUDGED_BYTES = 2**22
 # Left to choose among all encodings, the library takes the one degree sign of a Western file for Big5.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 
@@ -71,6 +71,10 @@ def _from_source(source: Any, stated: Stated) -> "Table | Samples":
         raise InputError(f"{name} is a folder; name a file in it.") from None
     except OSError as error:
         raise InputError(f"Cannot read {name} ({error.strerror or error}); check the path.") from None
+    except MemoryError:
+        raise InputError(
+            f"{name} needs more memory than there is; split it, or delete stray cells."
+        ) from None
     except UnicodeError:
         raise InputError(f"{name} is not text in the expected encoding; give another --encoding.") from None
 
