@@ -44,7 +44,7 @@ class Result:
     def scores(self) -> Floats:
         """One per input row, in the input's order. Higher is more anomalous, and NaN is not checked."""
         if self._findings.scores is None:
-            raise InputError("The scores were not kept; call detect without scores=False.")
+            raise InputError("The scores were not kept; call detect without keep_scores=False.")
         return self._findings.scores
 
     @property
@@ -104,7 +104,7 @@ def detect(
     step: Any = None,
     jobs: int | None = None,
     cluster: Any = None,
-    scores: bool = True,
+    keep_scores: bool = True,
     **reading: Unpack[ReadOptions],
 ) -> Result:
     """Find the incidents in files, an array (rows, channels), a pandas, polars or Arrow table, or Prometheus.
@@ -121,7 +121,7 @@ def detect(
         prometheus, query, since, until, step: In place of `data`, as for `offbeat.Prometheus`.
         jobs: How many processes check the series. By default, as many as pay.
         cluster: A Dask scheduler's address, or a client, to check them there.
-        scores: False saves keeping a score for every row, and fetching it from the cluster.
+        keep_scores: False saves the memory of a score for every row, and fetching it from a cluster.
         reading: The keywords of `offbeat.read`, such as `time`, `id`, `columns`, `ignore` and `timezone`.
 
     Raises:
@@ -139,6 +139,6 @@ def detect(
         min_duration=min_duration,
         **reading,
     )
-    run = fleet.run(inputs, replace(job, wants_scores=scores), jobs=jobs, cluster=cluster)
+    run = fleet.run(inputs, replace(job, wants_scores=keep_scores), jobs=jobs, cluster=cluster)
     sources = [*inputs.paths, os.fspath(model)] if isinstance(model, str | os.PathLike) else inputs.paths
     return Result(run, inputs.title, list(map(os.path.abspath, sources)))

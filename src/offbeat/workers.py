@@ -58,7 +58,8 @@ def as_finished(
     if processes is None:
         processes, left = yield from _trial(work, waiting, left)
     processes = min(processes, left)
-    if processes > 1 and (packed := _packed(work)):
+    # A daemon, such as a worker of the caller's own pool, may start no processes.
+    if processes > 1 and not multiprocessing.current_process().daemon and (packed := _packed(work)):
         yield from _in_processes(work, packed, waiting, processes, died)
     yield from ((job, work(job)) for job in waiting)
 
@@ -86,12 +87,11 @@ def _holds_gpu() -> bool:
     return torch is not None and torch.cuda.is_initialized()
 
 
-def _packed(work: Callable[..., Any]) -> bytes | None:
+def _packed(value: object) -> bytes | None:
     from joblib.externals.loky.backend.reduction import dumps
 
-    if not multiprocessing.current_process().daemon:  # which may start no others
-        with suppress(pickle.PicklingError, TypeError, AttributeError):
-            return bytes(dumps(work))
+    with suppress(pickle.PicklingError, TypeError, AttributeError):
+        return bytes(dumps(value))
     return None
 
 
@@ -111,10 +111,10 @@ class _Process(Generic[Job]):
         self._pool = ProcessPoolExecutor(1, env=self._limits, initializer=_prepare, initargs=arguments)
 
     def give(self, job: Job) -> None:
+        future: Future[Any] = Future()
         try:
-            future = self._pool.submit(_run, job)
+            future = self._pool.submit(_run, _packed(job) or b"")
         except BrokenExecutor as error:
-            future = Future()
             future.set_exception(error)
         self.queue.append((job, future))
 
@@ -177,7 +177,7 @@ _packed_work = b""
 
 
 class _CannotLoadError(Exception):
-    """The work refers to something that only the first process can import."""
+    """The work or the job refers to something that only the first process can import."""
 
 
 def _prepare(packed: bytes, parent: int) -> None:
@@ -195,16 +195,20 @@ def _end_with(parent: int) -> None:
     os._exit(1)
 
 
-@cache
-def _work() -> Callable[[Any], Any]:
+def _unpacked(packed: bytes) -> Any:
     try:
-        work = pickle.loads(_packed_work)
+        return pickle.loads(packed)
     except Exception as error:
         raise _CannotLoadError from error
-    gc.freeze()
+
+
+@cache
+def _work() -> Callable[[Any], Any]:
+    work = _unpacked(_packed_work)
+    gc.freeze()  # the libraries that it has loaded need no searching for garbage
     return work
 
 
-def _run(job: Any) -> tuple[Any, float]:
+def _run(job: bytes) -> tuple[Any, float]:
     work, start = _work(), time.perf_counter()
-    return work(job), time.perf_counter() - start
+    return work(_unpacked(job)), time.perf_counter() - start

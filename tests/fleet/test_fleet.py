@@ -207,7 +207,7 @@ def test_a_folder_gives_its_json_rows_and_names_the_json_that_it_leaves(tmp_path
 
 
 def test_scores_can_be_left_out():
-    result = offbeat.detect(fleet(), scores=False)
+    result = offbeat.detect(fleet(), keep_scores=False)
     assert len(result.incidents) == len(SPIKES)
     with pytest.raises(offbeat.InputError, match="not kept"):
         _ = result.scores

@@ -69,7 +69,7 @@ def command(
         job = replace(
             job,
             most_kept=job.most_kept if report else _SERIES_DRAWN[form],
-            wants_scores=True,
+            wants_scores=bool(scores),
             wants_labels=bool(scores),
         )
         findings = fleet.run(inputs, job, jobs=jobs, cluster=cluster, progress=progress).findings

@@ -76,7 +76,13 @@ _READING: dict[str, dict[str, Any]] = {
     },
     "lines": {"metavar": "FROM:TO", "help": "The lines that hold the data, such as 5:900, 5: or :900."},
 }
-reading_options = _together(*(click.option(f"--{name}", **settings) for name, settings in _READING.items()))
+
+
+def some_reading_options(*names: str) -> Callable[[Command], Command]:
+    return _together(*(click.option(f"--{name}", **_READING[name]) for name in names))
+
+
+reading_options = some_reading_options(*_READING)
 
 detector_options = _together(
     click.option(
@@ -137,7 +143,9 @@ jobs_option = click.option(
 
 def take_reading(options: dict[str, Any]) -> "ReadOptions":
     """Remove `reading_options` from a command's options, and give those that were set."""
-    return cast("ReadOptions", {name: value for name in _READING if (value := options.pop(name)) is not None})
+    return cast(
+        "ReadOptions", {name: value for name in _READING if (value := options.pop(name, None)) is not None}
+    )
 
 
 def take_prometheus(options: dict[str, Any], has_files: bool) -> "Prometheus | None":

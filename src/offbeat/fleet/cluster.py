@@ -73,10 +73,10 @@ class Cluster:
         self, work: Callable[[Job], Any], jobs: Iterable[Job], died: Callable[[Job], Outcome]
     ) -> Generator[tuple[Job, Outcome], None, None]:
         """Like `workers.as_finished`. The scheduler gives a dead worker's tasks to the others."""
-        import cloudpickle
+        from distributed.protocol.pickle import dumps
 
         # As a task's result, the work reaches each worker once, and is made again if its holder dies.
-        shared = self._client.submit(pickle.loads, cloudpickle.dumps(work), pure=False)
+        shared = self._client.submit(pickle.loads, dumps(work), pure=False)
         try:
             # The scheduler blames every task that was waiting at a worker, so each then gets a try alone.
             for suspect in (yield from self._through(shared, iter(jobs))):
@@ -88,16 +88,17 @@ class Cluster:
     def _through(self, work: Any, jobs: Iterator[Job]) -> Generator[tuple[Job, Any], None, list[Job]]:
         """Yield the jobs that finish, and return those whose workers kept dying."""
         from distributed import KilledWorker
+        from distributed.protocol.pickle import dumps
 
         # As a nested function and bytes, a task asks for no import of offbeat on the scheduler.
         def call(work: Callable[[Job], Any], job: bytes) -> Any:
             return work(pickle.loads(job))
 
-        running, finished, killers = dict[Any, Job](), SimpleQueue[Any](), []
+        running, finished, killers = dict[Any, Job](), SimpleQueue[Any](), list[Job]()
         try:
             while True:
                 for job in islice(jobs, max(0, _QUEUED * self.threads() - len(running))):
-                    future = self._client.submit(call, work, pickle.dumps(job, -1), key=f"offbeat-{uuid4()}")
+                    future = self._client.submit(call, work, dumps(job), key=f"offbeat-{uuid4()}")
                     future.add_done_callback(finished.put)
                     running[future] = job
                 if not running:

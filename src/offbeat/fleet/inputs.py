@@ -1,6 +1,7 @@
 """What the files, folders and patterns that a user names stand for."""
 
 import glob
+import json
 import os
 import re
 from contextlib import suppress
@@ -8,6 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from offbeat.errors import InputError
+from offbeat.io import read_each
 from offbeat.io.prometheus import Prometheus, is_response
 from offbeat.io.wording import listed
 
@@ -17,7 +20,7 @@ TABLE_SUFFIXES = (
     *(text + packing for text in _TEXTS for packing in ("", ".gz", ".bz2", ".xz", ".zip")),
     *(".parquet", ".arrow", ".feather", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
 )
-_JSON_ROWS = re.compile(rb"(\xef\xbb\xbf)?\s*(\[\s*\{|\{[^\n]*\}\s*\n\s*\{)")
+_LARGEST_SETTINGS, _FEWEST_ROWS = 2**20, 30
 
 
 @dataclass(frozen=True)
@@ -65,9 +68,7 @@ def find_inputs(data: Any) -> Inputs:
                 seen.add(real)
                 inputs.files[name].append(path)
     if others := [path for path in others if os.path.realpath(path) not in seen]:
-        inputs.notes.append(
-            f"Left out {listed(others, 3)} (JSON, but not a list of rows); name one to read it."
-        )
+        inputs.notes.append(f"Left out {listed(others, 3)} (JSON, but not a table); name one to read it.")
     return inputs
 
 
@@ -105,9 +106,16 @@ def _expand(place: str, others: list[str]) -> list[str]:
 
 
 def _is_other_json(path: str) -> bool:
-    """Settings and labels often lie beside the data."""
-    if path.lower().endswith(".json") and is_plain_file(path):
-        with suppress(OSError), Path(path).open("rb") as file:
-            head = file.read(2**16)
-            return not (_JSON_ROWS.match(head) or is_response(head) or b'"metric"' in head)
-    return False
+    """Settings and labels often lie beside the data: one small, whole object, with no table in it."""
+    if not path.lower().endswith(".json") or not is_plain_file(path):
+        return False
+    try:
+        with Path(path).open("rb") as file:
+            raw = file.read(_LARGEST_SETTINGS)
+        if is_response(raw) or not isinstance(json.loads(raw), dict):
+            return False
+    except (OSError, ValueError, RecursionError):
+        return False
+    with suppress(InputError):
+        return sum(map(len, read_each(path).values())) < _FEWEST_ROWS
+    return True

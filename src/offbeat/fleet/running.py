@@ -15,7 +15,7 @@ from offbeat.fleet.inputs import Inputs
 from offbeat.fleet.planning import Plan, plan
 from offbeat.io import ReadOptions
 from offbeat.pipeline import Findings, Job, Summary, Tally
-from offbeat.pipeline.names import series_name, stem_parts
+from offbeat.pipeline.names import id_in_model, series_name, stem_parts
 from offbeat.pipeline.tally import in_the_name_of, renamed
 from offbeat.series import Series
 
@@ -68,8 +68,9 @@ def run(
         else:
             made = plan(inputs, job.reading, jobs or os.cpu_count() or 1)
         tally = Tally(made.names, job)
-        work = partial(tasks.work, job, is_alone=made.is_one_series)
-        waiting = (replace(task, bar=tally.worst.bar) for task in made.tasks)
+        common, shares = _shared_out(job, made.tasks)
+        work = partial(tasks.work, common, is_alone=made.is_one_series)
+        waiting = (replace(task, bar=tally.worst.bar) for task in shares)
         if remote:
             finished = remote.as_finished(work, waiting, tasks.died)
         else:
@@ -86,6 +87,19 @@ def run(
     findings = tally.findings(made.notes, made.failed)
     dropped = {summary.id for summary in findings.summaries} - {one.series.id for one in findings.checked}
     return Run(findings, job, {name: origins[name] for name in dropped})
+
+
+def _shared_out(job: Job, shares: list[tasks.Task]) -> tuple[Job, list[tasks.Task]]:
+    """A model of many series goes with the tasks, in parts, and not whole to every worker."""
+    if (model := job.model) is None or len(model.ids) == 1:
+        return job, shares
+    parted = []
+    for task in shares:
+        ids = [
+            known for _, id in task.places if (known := id_in_model(task.path, id, model.ids)) in model.ids
+        ]
+        parted.append(replace(task, model=model.only(*ids)) if ids else task)
+    return replace(job, model=None) if all(task.model for task in parted) else job, parted
 
 
 def _doing(made: Plan, total: int) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from offbeat.io import ReadOptions, read_each
@@ -13,6 +13,7 @@ from offbeat.series import Series
 
 if TYPE_CHECKING:
     from offbeat.io.partitions import Piece
+    from offbeat.model import Model
 
 Places = list[tuple[int, str | None]]
 
@@ -43,6 +44,8 @@ class Task:
     name: str = ""
     """The file as the user named it."""
     bar: Rank = NO_BAR
+    model: "Model | None" = None
+    """The part of the job's model that these series need."""
 
     def entries(self, reading: ReadOptions) -> Iterable[Entry]:
         if isinstance(self.source, Iterable):
@@ -62,6 +65,7 @@ class Task:
 
 def work(job: Job, task: Task, is_alone: bool = False) -> list[Outcome]:
     """The outcomes, with arrays only for the series that may be among the whole run's worst."""
+    job = replace(job, model=task.model or job.model)
     worst, outcomes = Worst(job.most_kept, task.bar), []
     for outcome in job.outcomes(task.entries(job.reading), task.path, is_alone):
         worst.offer(task.input, outcome)

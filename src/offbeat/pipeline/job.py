@@ -15,9 +15,9 @@ from offbeat.detectors import Detector, registry
 from offbeat.errors import InputError, OffbeatError
 from offbeat.incidents import Options
 from offbeat.io import ReadOptions
-from offbeat.io.wording import quoted
 from offbeat.pipeline.findings import Summary
 from offbeat.pipeline.names import id_in_model
+from offbeat.pipeline.notes import reading_notes
 from offbeat.series import Series
 
 if TYPE_CHECKING:
@@ -94,12 +94,12 @@ class Job:
             model = _loaded(model, detector)
             return cls(model.reading(**reading), options, registry.DEFAULT, {}, model)
         job = cls(reading, options, registry.DEFAULT if detector is None else detector, parameters or {})
-        job._scorer()
+        job.scorer()
         return job
 
     def outcomes(self, entries: Iterable[Entry], path: str = "", is_alone: bool = False) -> Iterator[Outcome]:
         """Check the series of the input at `path`. Only a run's sole series lets a fault through."""
-        scorer = self._scorer() if self.model is None else None
+        scorer = self.scorer() if self.model is None else None
         for place, id, series in entries:
             outcome = Outcome(place, id, series if isinstance(series, str) else "")
             if isinstance(series, Series):
@@ -112,9 +112,7 @@ class Job:
             yield outcome
 
     def _fill(self, outcome: Outcome, series: Series, scorer: Detector | None, path: str) -> None:
-        own = f"Series {quoted(series.id)}: "
-        outcome.notes = [note.removeprefix(own) for note in series.notes if note.startswith(own)]
-        outcome.input_notes = [note for note in series.notes if not note.startswith(own)]
+        outcome.input_notes, outcome.notes = reading_notes(series)
         if scorer is not None:
             checked, notes, outcome.unchecked_channels = check(series, scorer, self.options)
         else:
@@ -131,7 +129,8 @@ class Job:
         if self.wants_labels and series.time is not None:
             outcome.times = series.time[series.row_of_input]
 
-    def _scorer(self) -> Detector:
+    def scorer(self) -> Detector:
+        """A detector of the caller's own to fit."""
         if isinstance(self.detector, str):
             return registry.detector(self.detector, **self.parameters)
         if not isinstance(self.detector, Detector):
@@ -153,7 +152,8 @@ def entries(
     """The series of one input, or those at `places`, each made only when its turn comes."""
     for place, id in enumerate(everything) if places is None else places:
         try:
-            yield Entry(place, id, everything[id])
+            if id in everything:
+                yield Entry(place, id, everything[id])
         except InputError as error:
             yield Entry(place, id, str(error))
 

@@ -10,10 +10,10 @@ import numpy as np
 from offbeat.checking import Checked
 from offbeat.errors import InputError
 from offbeat.io.prometheus import SAYS
-from offbeat.io.wording import listed
 from offbeat.pipeline.findings import Findings, Sheet, Summary, channel_key
 from offbeat.pipeline.job import Job, Outcome
 from offbeat.pipeline.names import series_name
+from offbeat.pipeline.notes import attributed
 
 MOST_VALUES_KEPT = 10_000_000
 """About 0.6 GB, with their times, scores and expected values."""
@@ -65,8 +65,8 @@ class Tally:
             _enter(self._sheets[input], outcome, outcome.result, self._is_labelled)
             outcome.input_rows = outcome.scores = outcome.times = None
 
-    def findings(self, notes: Sequence[str] = (), failed: dict[str, str] | None = None) -> Findings:
-        """`notes` and `failed` tell of what never became an outcome. Raises if nothing was checked."""
+    def findings(self, told: Sequence[str] = (), failed: dict[str, str] | None = None) -> Findings:
+        """`told` and `failed` are about what never became an outcome. Raises if nothing was checked."""
         summaries, checked, unchecked = [], [], dict(failed or {})
         noted: dict[str, list[str]] = defaultdict(list)
         for path, outcomes in zip(self._inputs, self._outcomes, strict=True):
@@ -82,15 +82,15 @@ class Tally:
                 unchecked |= {channel_key(summary, k): why for k, why in outcome.unchecked_channels.items()}
                 if outcome.checked:
                     checked.append(in_the_name_of(summary, outcome.checked))
-        notes = [*notes, *(_about(paths) + note for note, paths in noted.items())]
+        notes = [_about(paths) + note for note, paths in noted.items()]
         if not summaries:
-            raise InputError(" ".join([self._why_none(unchecked), *(n for n in notes if SAYS in n)]))
+            raise InputError(" ".join([self._why_none(unchecked), *told, *(n for n in notes if SAYS in n)]))
         sheets = {self._inputs[input]: self._sheets[input] for input in sorted(self._sheets)}
         scores = [sheet.scores for sheet in sheets.values() if sheet.scores is not None]
         return Findings(
             incidents=[incident for summary in summaries for incident in summary.incidents],
             scores=None if not scores else scores[0] if len(scores) == 1 else np.concatenate(scores),
-            notes=notes,
+            notes=[*told, *notes],
             unchecked=unchecked,
             checked=checked,
             summaries=summaries,
@@ -136,14 +136,8 @@ def _enter(sheet: Sheet, outcome: Outcome, summary: Summary, is_labelled: bool) 
 
 
 def _notes(outcomes: list[Outcome]) -> list[str]:
-    """Each note once, with the series that it is about unless it is about all."""
-    about: dict[str, list[str | None]] = defaultdict(list)
-    for outcome in outcomes:
-        for note in dict.fromkeys(outcome.notes):
-            about[note].append(outcome.id)
-    shared = dict.fromkeys(note for outcome in outcomes for note in outcome.input_notes)
-    own = (n if len(ids) == len(outcomes) else f"Series {listed(ids, 3)}: {n}" for n, ids in about.items())
-    return list(dict.fromkeys([*shared, *own]))
+    shared = (note for outcome in outcomes for note in outcome.input_notes)
+    return list(dict.fromkeys([*shared, *attributed({outcome.id: outcome.notes for outcome in outcomes})]))
 
 
 def _about(paths: list[str]) -> str:

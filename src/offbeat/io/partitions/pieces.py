@@ -66,6 +66,9 @@ class _Placed(Mapping[str | None, Series]):
         series = self.everything[id]
         return replace(series, input_rows=self.places[series.input_rows], input_length=self.input_length)
 
+    def __contains__(self, id: object) -> bool:
+        return id in self.everything
+
     def __iter__(self) -> Iterator[str | None]:
         return iter(self.everything)
 
