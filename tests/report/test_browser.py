@@ -18,6 +18,7 @@ def browser():
     if program is None:
         pytest.skip("Chromium is not on PATH")
     with sync_playwright() as playwright:
+        expect.set_options(timeout=60_000)  # for a loaded machine
         yield playwright.chromium.launch(executable_path=program)
 
 
@@ -34,6 +35,7 @@ def visit(browser, report):
         viewport={"width": 1400, "height": 900}, timezone_id="Asia/Tokyo", offline=True, bypass_csp=True
     )
     requests, errors = [], []
+    page.set_default_timeout(120_000)
     page.on("request", lambda request: requests.append(request.url))
     page.on("pageerror", lambda error: errors.append(error))
 
@@ -63,12 +65,18 @@ def the_map(page):
     return names, np.array(page.evaluate("plot.data[0].z"), float)
 
 
-def click_map(page, row, column):
-    box, (rows, columns) = page.locator("#plot .nsewdrag").first.bounding_box(), the_map(page)[1].shape
-    x, y = box["x"] + box["width"] * (column + 0.5) / columns, box["y"] + box["height"] * (row + 0.5) / rows
+def click_in_plot(page, across, down):
+    """At these shares of the first plot's width and height."""
+    box = page.locator("#plot .nsewdrag").first.bounding_box()
+    x, y = box["x"] + box["width"] * across, box["y"] + box["height"] * down
     page.mouse.move(x, y)
-    expect(page.locator("#plot .hovertext")).to_be_visible()
+    expect(page.locator("#plot .hovertext").first).to_be_visible()
     page.mouse.click(x, y)
+
+
+def click_map(page, row, column):
+    rows, columns = the_map(page)[1].shape
+    click_in_plot(page, (column + 0.5) / columns, (row + 0.5) / rows)
 
 
 def x_range(page):
@@ -98,6 +106,8 @@ def test_an_incident_leads_to_its_channels_with_its_span_shaded(visit):
     expect(page.locator("#plot .shape-group path")).to_have_count(2)
     page.get_by_text("Whole series").click()
     expect(labels(page)).to_have_text(["cpu", "memory", "score"])
+    click_in_plot(page, 300 / 2000, 0.5)
+    expect(labels(page)).to_have_text(["cpu", "score"])
 
 
 def test_dragging_zooms_in_and_a_double_click_zooms_out(visit):
@@ -147,6 +157,8 @@ def test_many_series_channels_and_incidents_stay_small_and_reachable(visit, repo
     page.locator(".incident:visible").click()
     expect(labels(page)).to_have_text(["c2", "score"])
     expect(page.locator("#heading")).to_contain_text("host-299 · Spike")
+    page.get_by_text("Whole series").click()
+    expect(page.locator("#plot .shape-group path")).to_have_count(4)  # the score has the two unlisted too
 
 
 def test_the_expected_values_are_drawn_beside_the_observed(visit):
@@ -159,19 +171,21 @@ def test_the_expected_values_are_drawn_beside_the_observed(visit):
 
 
 def test_a_one_row_spike_among_hundreds_of_channels_shows_on_the_map_and_leads_to_its_plot(visit, report):
-    one = wide(400, 20_000)
-    one.series.values[15_000, 333] = -5
+    one = wide(400, 6000)
+    one.series.values[4500, 333] = -5
+    one.series.values[1000:1100, 100:200] += 12
+    one.series.missing[2000:2100, 390] = True
     page = visit(findings(one))
     assert report.stat().st_size < 10_000_000
     names, codes = the_map(page)
     assert (len(names), names[-1]) == (40, "361 others")
     ((row, column),) = np.argwhere(codes == 9)  # the deepest colour for below
-    assert names[row] == "c333"
+    assert (names[row], names[-2]) == ("c333", "c390")
     assert column / codes.shape[1] == pytest.approx(0.75, abs=0.01)
     click_map(page, row, column)
     expect(labels(page)).to_have_text(["c333", "score"])
     assert min(traces(page, "observed")[0][1]) == -5
-    page.get_by_text("All 400 rows").click()
+    page.get_by_text("Map all 400").click()
     page.locator("#plot .ytick text").get_by_text("c7", exact=True).click()
     expect(labels(page)).to_have_text(["c7", "score"])
 

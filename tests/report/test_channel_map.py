@@ -32,13 +32,13 @@ def test_each_cell_has_the_strongest_code_among_its_rows(rows, cells, seed):
 @pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1e-200, 0), (1e200, 0), (1, 1e9)])
 def test_departures_are_in_the_channels_own_units(scale, offset):
     one = checked(spikes=(), timed=False)
-    one.series.values[[100, 200, 300], 0] = 54, 43, 80
+    one.series.values[[100, 200, 300], 0] = 55, 42, 80
     one = replace(one, series=replace(one.series, values=one.series.values * scale + offset))
     one.expected[:] = 50 * scale + offset
     assert words(channel_map.build(one, [], 2000).codes[0, [99, 100, 200, 300]]) == [
         "as expected",
-        "3 or more typical units above",
-        "5 or more typical units below",
+        "4 or more typical units above",
+        "6 or more typical units below",
         "20 or more typical units above",
     ]
 
@@ -49,6 +49,13 @@ def test_neither_a_long_incident_nor_an_overload_value_hides_a_departure():
     one.series.values[10, 0] = 9.9e37
     codes = channel_map.build(one, [], 2000).codes[0]
     assert set(words(codes[1000:1800])) == {"10 or more typical units above"}
+
+
+def test_habitual_bursts_are_typical_and_a_larger_one_is_not():
+    one = checked(20_000, spikes=())
+    one.series.values[::150, 0] += 30
+    one.series.values[10_001, 0] += 300
+    assert np.flatnonzero(channel_map.build(one, [], 100).codes[0]).tolist() == [50]
 
 
 def test_a_constant_channel_is_calm_but_for_its_one_blip():

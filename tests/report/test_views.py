@@ -98,7 +98,7 @@ def test_a_fleets_table_is_ranked_across_series(capsys):
     terminal.show(findings(*parts, kept=parts[-1:]))
     lines = capsys.readouterr().out.splitlines()
     assert lines[0] == "5 incidents  11 series, 22,000 rows; 2 with incidents"
-    assert lines[3].strip() == "most: 2 series in the 30 min from 2025-03-03 20:00"
+    assert lines[3].strip() == "peak: 2 series in the 30 min from 2025-03-03 20:00"
     assert [line.split()[5:7] for line in lines[-5:]] == [
         ["4.0", "b"], ["3.0", "a"], ["3.0", "b"], ["2.0", "a"], ["2.0", "b"]
     ]  # fmt: skip

@@ -14,8 +14,9 @@ Codes = NDArray[np.int8]
 
 MOST_ROWS = 40
 """Past this, the calmest channels share the last row."""
-LEVELS = (3, 5, 10, 20)
+LEVELS = (4, 6, 10, 20)
 """The departures, in a channel's typical units, at which the colour deepens."""
+STRETCH_ROWS = 100
 
 # A cell's code is its place in this list. Of two cells that share a pixel, the later code shows.
 USUAL, SOME_MISSING, NO_DATA = range(3)
@@ -45,14 +46,17 @@ class ChannelMap:
     """(channels, cells)"""
 
 
-def typical_unit(departure: Floats) -> float:
-    """The root mean square, with the largest hundredth capped unless nothing else moves."""
-    sizes = np.abs(thinned(departure))
-    cap = float(np.quantile(sizes, 0.99, method="lower")) if len(sizes) else 0
-    if cap == 0:
-        sizes = np.abs(departure)
-        cap = float(sizes.max(initial=0))
-    return cap * float(np.sqrt(np.mean((np.minimum(sizes, cap) / cap) ** 2))) if cap else 0
+def typical_unit(sizes: Floats) -> float:
+    """A third of the size that three stretches in four stay within: for Gaussian noise, its deviation.
+
+    So a channel's habitual bursts are typical, and its rare ones are not. One that is mostly still gets the
+    root mean square.
+    """
+    rows = int(np.clip(len(sizes) // 8, 1, STRETCH_ROWS))
+    peaks = np.maximum.reduceat(sizes, np.arange(0, len(sizes), rows))
+    if usual := float(np.quantile(peaks, 0.75)):
+        return usual / 3
+    return float(peaks.max() and peaks.max() * np.sqrt(np.mean((sizes / peaks.max()) ** 2)))
 
 
 def row_codes(checked: Checked, column: int, ordinary: Bools, judged: bool) -> Codes:
@@ -62,9 +66,9 @@ def row_codes(checked: Checked, column: int, ordinary: Bools, judged: bool) -> C
         return np.full(len(series), NO_DATA, np.int8)
     expected, missing = np.ascontiguousarray(checked.expected[:, column]), series.missing[:, column]
     departure = series.values[:, column] - expected
-    usual = departure[ordinary & ~missing]
-    unit = typical_unit(usual if len(usual) else departure)
     sizes = np.abs(departure)
+    usual = sizes[ordinary & ~missing]
+    unit = typical_unit(usual if len(usual) else sizes)
     unit = max(unit, 1e-12 * float(np.median(np.abs(thinned(expected)))))  # rounding error is no departure
     far = np.flatnonzero(sizes > LEVELS[0] * unit)
     codes = np.zeros(len(series), np.int8)
@@ -123,6 +127,11 @@ def build(
 
 
 def by_interest(codes: Codes, blamed: Iterable[int]) -> list[int]:
-    """The channels: blamed ones, then by their deepest colour, and by how many cells have one."""
-    ranked = np.lexsort((-np.count_nonzero(codes, axis=1), -((codes.max(axis=1) + 1) // 2)))
+    """The channels: blamed ones, then by their deepest colour, and by how many cells have one.
+
+    One that lacks data where another has it comes just after those with the deepest colour of all.
+    """
+    depth, blank = (codes.max(axis=1) + 1) // 2, (codes == NO_DATA).sum(axis=1)
+    depth = np.maximum(depth, (blank > blank.min()) * (len(LEVELS) + 0.5))
+    ranked = np.lexsort((-np.count_nonzero(codes, axis=1), -depth))
     return list(dict.fromkeys([*blamed, *ranked.tolist()]))

@@ -11,7 +11,7 @@ from offbeat.io.wording import listed
 from offbeat.pipeline import Findings
 from offbeat.report import axis, channel_map, wording
 from offbeat.report.escaping import for_plotly
-from offbeat.report.lines import CHANNELS_UNDER_MAP, COLOURS, MOST_CHANNELS, Line, Lines
+from offbeat.report.lines import COLOURS, MOST_CHANNELS, Line, Lines
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -38,7 +38,7 @@ def plot(findings: Findings, series_id: str | None = None, channels: Sequence[st
     else:
         whole = channel_map.build(checked, unchecked, MAP_CELLS)
         order = channel_map.by_interest(whole.codes, blamed)
-        columns, heatmap = sorted(order[:CHANNELS_UNDER_MAP]), _heatmap(checked, whole, order)
+        columns, heatmap = sorted(order[:MOST_CHANNELS]), _heatmap(checked, whole, order)
 
     heights = [MAP_ROW_PIXELS * len(heatmap["y"])] if heatmap else []
     first_row = len(heights) + 1

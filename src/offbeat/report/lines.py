@@ -11,7 +11,7 @@ from offbeat.report import axis, thinning
 
 COLOURS = {
     "line": "#2b62ad",
-    "expected": "#e8a33a",
+    "expected": "#f0ad3d",
     "score": "#6b7686",
     "incident": "#d6452f",
     "missing": "#d5d7da",
@@ -19,8 +19,7 @@ COLOURS = {
     "text": "#1c2430",
 }
 MOST_CHANNELS = 6
-"""Plotted at first, without a map."""
-CHANNELS_UNDER_MAP = 3
+"""Plotted at first. A series with more gets a map of them all."""
 MOST_BLANKS = 100
 
 
@@ -62,7 +61,9 @@ class Lines:
     ) -> Line:
         # A value that is wrong only for its time is an extreme of the departure, and not of the line.
         signals = [y] if expected is None else [y, y - expected]
-        rows = thinning.rows_to_draw(signals, missing, self.points, spans, self.detail)
+        # Beside a dense close-up, a sparse line would look like a change in the data.
+        points = max(self.points, self.detail) if spans else self.points
+        rows = thinning.rows_to_draw(signals, missing, points, spans, self.detail)
         before, after = self._blanks(missing).T
         ends = np.r_[before, after]
         rows = np.union1d(rows, ends[~missing[ends]])

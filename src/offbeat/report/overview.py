@@ -89,13 +89,11 @@ def timeline(findings: Findings, most: int) -> Timeline:
     return Timeline(bool(timed), zone, float(start), float(width), counts, stretches)
 
 
-def page_data(
-    findings: Findings, line: Timeline, drawn: list[Checked], most: int = MOST_LISTED
-) -> dict[str, Any]:
-    """The timeline, and a row for each series: the drawn ones, then the others by severity."""
+def page_data(findings: Findings, line: Timeline, drawn: list[Checked]) -> dict[str, Any]:
+    """The timeline, and a row for each series: by severity, then those not checked, then the calm."""
     names, place = wording.series_names(findings), {one.series.id: at for at, one in enumerate(drawn)}
     ranked = sorted(findings.summaries, key=lambda s: (-s.severity, s.id not in place))
-    listed = ranked[:most] + [summary for summary in ranked[most:] if summary.id in place]
+    listed = ranked[:MOST_LISTED] + [summary for summary in ranked[MOST_LISTED:] if summary.id in place]
     rows = []
     for summary in listed:
         row = _row(summary, names[summary.id], wording.unchecked_channels(findings, summary))
@@ -103,14 +101,16 @@ def page_data(
         if summary.id in place:
             row |= {"drawn": place[summary.id], "sketch": _sketch(drawn[place[summary.id]])}
         rows.append(row)
-    failed = list(wording.unchecked_series(findings).items())[:most]
+    failed = list(wording.unchecked_series(findings).items())[:MOST_LISTED]
+    troubled = sum(bool(summary.incidents) for summary in listed)
+    rows[troubled:troubled] = [{"name": names[name], "why": printable(why)} for name, why in failed]
     return {
         "dates": line.dates,
         "axisTitle": for_plotly(f"time ({line.zone})") if line.zone else "" if line.dates else "row",
         "start": line.start,
         "width": line.width,
         "counts": line.counts.tolist(),
-        "rows": rows + [{"name": names[name], "why": printable(why)} for name, why in failed],
+        "rows": rows,
     }
 
 

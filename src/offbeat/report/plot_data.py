@@ -10,11 +10,13 @@ import numpy as np
 
 from offbeat.arrays import Floats, thinned
 from offbeat.checking import Checked
+from offbeat.incidents import Incident
 from offbeat.pipeline import Findings
 from offbeat.report import axis, channel_map, wording
 from offbeat.report.escaping import for_plotly, printable
-from offbeat.report.lines import CHANNELS_UNDER_MAP, MOST_CHANNELS, Line, Lines
+from offbeat.report.lines import MOST_CHANNELS, Line, Lines
 from offbeat.report.wording import Entry
+from offbeat.series import Series
 
 POINTS = 360_000
 MOST_OVERVIEW_POINTS = 20_000
@@ -28,15 +30,17 @@ MOST_DETAIL_CELLS = 320
 MOST_SERIES = 100
 MOST_LINES = 1000
 CHANNELS_PER_INCIDENT = 4
+CHANNELS_UNDER_MAP = 3
+MOST_UNLISTED = 5000
+"""Incidents that are shaded although the list has no room for them."""
 
 
 def drawn_series(findings: Findings, entries: list[Entry]) -> list[Checked]:
     """Those with a listed incident first, of the series whose values were kept."""
     kept = {one.series.id: one for one in findings.checked}
     troubled = dict.fromkeys(kept[entry.summary.id] for entry in entries if entry.summary.id in kept)
-    width = max(len(one.series.channels) for one in findings.checked)
-    most = max(1, min(MOST_SERIES, MOST_LINES // width), len(troubled))
-    return list(troubled | dict.fromkeys(findings.checked))[:most]
+    others = dict.fromkeys(sorted(findings.checked, key=wording.worst_severity, reverse=True))
+    return list(troubled | others)[: max(MOST_SERIES, len(troubled))]
 
 
 def packed(data: Any) -> str:
@@ -51,16 +55,16 @@ def packed_series(
     own: dict[str | None, list[Entry]] = defaultdict(list)
     for entry in entries:
         own[entry.summary.id].append(entry)
-    share = max(1, MOST_LINES // len(drawn))
-    lines = sum(min(share, len(one.series.channels)) + 1 for one in drawn)
+    shares = _channels_of_each(drawn)
+    lines, unlisted = sum(shares) + len(drawn), MOST_UNLISTED // len(drawn)
     close_ups = sum(len(_blamed(entry)) + 1 for one in drawn for entry in own[one.series.id])
     points = POINTS
     while True:
         detail = int(np.clip(points // 2 // max(1, close_ups), FEWEST_POINTS, MOST_DETAIL_POINTS))
         overview = int(np.clip((points - detail * close_ups) // lines, FEWEST_POINTS, MOST_OVERVIEW_POINTS))
         texts = [
-            packed(_series(findings, Lines(one, overview, detail), own[one.series.id], share))
-            for one in drawn
+            packed(_series(findings, Lines(one, overview, detail), own[one.series.id], share, unlisted))
+            for one, share in zip(drawn, shares, strict=True)
         ]
         size = sum(map(len, texts))
         if size <= most_bytes or points < POINTS / 10:
@@ -68,11 +72,20 @@ def packed_series(
         points = int(points * 0.8 * most_bytes / size)
 
 
+def _channels_of_each(drawn: list[Checked]) -> list[int]:
+    """Enough for a map while the lines last, so that the worst series of a wide fleet are whole."""
+    share = max(MOST_LINES // len(drawn), channel_map.MOST_ROWS)
+    wanted = np.minimum([len(one.series.channels) for one in drawn], share)
+    return np.where(np.cumsum(wanted) <= MOST_LINES, wanted, 1).tolist()
+
+
 def _blamed(entry: Entry) -> list[str]:
     return entry.incident.channels[:CHANNELS_PER_INCIDENT]
 
 
-def _series(findings: Findings, lines: Lines, entries: list[Entry], most_channels: int) -> dict[str, Any]:
+def _series(
+    findings: Findings, lines: Lines, entries: list[Entry], most_channels: int, most_unlisted: int
+) -> dict[str, Any]:
     checked, series = lines.checked, lines.checked.series
     unchecked = wording.unchecked_channels(findings, series)
     column_of = {name: column for column, name in enumerate(series.channels)}
@@ -81,7 +94,7 @@ def _series(findings: Findings, lines: Lines, entries: list[Entry], most_channel
     blamed = dict.fromkeys(column_of[name] for name in leading + [n for e in ranked for n in _blamed(e)])
 
     whole, order = None, list(blamed | dict.fromkeys(column_of.values()))
-    if len(series.channels) > MOST_CHANNELS:
+    if most_channels > MOST_CHANNELS:
         cells = min(MOST_MAP_CELLS, lines.points * CELLS_PER_POINT // 2)
         close_ups = [axis.surroundings(entry.span, len(series)) for entry in entries]
         detail = min(MOST_DETAIL_CELLS, lines.points * CELLS_PER_POINT // 2 // max(1, len(entries)))
@@ -97,6 +110,9 @@ def _series(findings: Findings, lines: Lines, entries: list[Entry], most_channel
         line = lines.channel(column_of[name], spans, name not in unchecked)
         channels.append(_line(name, line))
     first = order[: CHANNELS_UNDER_MAP if whole else MOST_CHANNELS]
+    listed = {entry.index for entry in entries}
+    unlisted = [incident for index, incident in enumerate(checked.incidents) if index not in listed]
+    unlisted = sorted(unlisted, key=lambda incident: -incident.severity)[:most_unlisted]
     return {
         "dates": axis.has_dates(series),
         "axisTitle": for_plotly(axis.title(series)),
@@ -106,7 +122,8 @@ def _series(findings: Findings, lines: Lines, entries: list[Entry], most_channel
         "channels": channels,
         "firstChannels": sorted(place[series.channels[column]] for column in first),
         "score": _line("score", lines.score([entry.span for entry in entries])),
-        "incidents": [_incident(entry, checked, lines.x, place) for entry in entries],
+        "incidents": [_incident(entry, checked, lines.x, place) for entry in entries]
+        + [_marks(incident, series, place) for incident in unlisted],
         "map": whole
         and {
             "edges": np.diff(whole.edges, prepend=0).tolist(),
@@ -115,9 +132,18 @@ def _series(findings: Findings, lines: Lines, entries: list[Entry], most_channel
     }
 
 
+def _marks(incident: Incident, series: Series, place: dict[str, int]) -> dict[str, Any]:
+    first, others = incident.channels[:CHANNELS_PER_INCIDENT], incident.channels[CHANNELS_PER_INCIDENT:]
+    return {
+        "shade": axis.shading(incident, series),
+        "channels": [place[name] for name in first if name in place],
+        "otherChannels": [place[name] for name in others if name in place],
+    }
+
+
 def _incident(entry: Entry, checked: Checked, x: Floats, place: dict[str, int]) -> dict[str, Any]:
     incident, series, (start, stop) = entry.incident, checked.series, entry.span
-    shade, around = axis.shading(incident, series), x[slice(*axis.surroundings(entry.span, len(x)))]
+    marks, around = _marks(incident, series, place), x[slice(*axis.surroundings(entry.span, len(x)))]
     peak = None
     if incident.channels and incident.observed is not None and incident.expected is not None:
         values = series.values[start:stop, series.channels.index(incident.channels[0])]
@@ -125,14 +151,8 @@ def _incident(entry: Entry, checked: Checked, x: Floats, place: dict[str, int]) 
         rows = np.flatnonzero(values == incident.observed)
         if len(rows) == 1:
             peak = {"x": x[start + rows[0]], "observed": incident.observed, "expected": incident.expected}
-    return {
-        "number": entry.number,
-        "shade": shade,
-        "view": [min(around.min(), shade[0]), max(around.max(), shade[1])],
-        "channels": [place[name] for name in _blamed(entry)],
-        "otherChannels": [place[name] for name in incident.channels[CHANNELS_PER_INCIDENT:] if name in place],
-        "peak": peak,
-    }
+    view = [min(around.min(), marks["shade"][0]), max(around.max(), marks["shade"][1])]
+    return marks | {"number": entry.number, "view": view, "peak": peak}
 
 
 def _line(name: str, line: Line) -> dict[str, Any]:

@@ -79,7 +79,7 @@ def _timeline(findings: Findings, ramp: str, console: Console) -> list[Text]:
     if not tallest:
         return []
     bars = [(ramp[math.ceil(n / tallest * (len(ramp) - 1))], "red" if n else "dim") for n in timeline.counts]
-    return [Text.assemble(label, *bars), Text(f"{'':{len(label)}}most: {timeline.busiest}", "dim")]
+    return [Text.assemble(label, *bars), Text(f"{'':{len(label)}}peak: {timeline.busiest}", "dim")]
 
 
 def _table(entries: list[wording.Entry], names: dict[str | None, str], console: Console) -> list[Text]:

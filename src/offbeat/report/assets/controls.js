@@ -13,7 +13,7 @@ async function show(change) {
   byId("map-key").hidden = byId("map-hint").hidden = !series.map;
   byId("narrowed").textContent =
     series.channels.length < series.channelCount
-      ? `The page holds the ${series.channels.length} of ${series.channelCount} channels that are most to blame or depart most.`
+      ? `The page holds the ${series.channels.length} of ${series.channelCount} channels that matter most.`
       : "";
   byId("channels").hidden = series.channelCount === 1;
   byId("channels").replaceChildren(
@@ -22,13 +22,14 @@ async function show(change) {
   );
   drawnMap = await draw(view);
   byId("unfold").hidden = !drawnMap?.foldable;
-  byId("unfold").textContent = view.unfolded ? "Fewer rows" : `All ${series.channels.length} rows`;
+  byId("unfold").textContent = view.unfolded ? "Fold the map" : `Map all ${series.channels.length}`;
   if (!listening) listenToPlot();
 }
 
 function markIncident(number) {
-  for (const link of links) link.ariaCurrent = Number(link.dataset.number) === number;
-  return links.find((link) => link.ariaCurrent === "true");
+  const current = links.find((link) => Number(link.dataset.number) === number);
+  for (const link of links) link.setAttribute("aria-current", link === current);
+  return current;
 }
 
 async function followAddress() {
@@ -65,6 +66,12 @@ async function pick(channel, event) {
   plot.querySelector(".subplot.xy2").scrollIntoView({ block: "nearest", behavior: "smooth" });
 }
 
+function openIncidentNear(x) {
+  const distance = ({ shade }) => Math.max(shade[0] - x, x - shade[1]);
+  const [nearest] = view.series.incidents.filter(({ number }) => number).sort((a, b) => distance(a) - distance(b));
+  if (nearest && distance(nearest) < (view.range[1] - view.range[0]) / 100) go(`#incident-${nearest.number}`);
+}
+
 function listenToPlot() {
   listening = true;
   plot.on("plotly_doubleclick", () => show({ range: view.series.range }));
@@ -74,6 +81,7 @@ function listenToPlot() {
   });
   plot.on("plotly_click", ({ points: [point], event }) => {
     if (point.data.type === "heatmap") pick(drawnMap.channelAt(...point.pointNumber), event);
+    else if (view.range === view.series.range) openIncidentNear(fromAxis(view.series, point.x));
   });
   plot.addEventListener("click", (event) => {
     const row = [...plot.querySelectorAll(".ytick")].indexOf(event.target.closest(".ytick"));

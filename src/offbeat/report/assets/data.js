@@ -44,7 +44,7 @@ function loadLine(series, line) {
   return line;
 }
 
-const axisStyle = { gridcolor: colours.grid, zeroline: false, automargin: true, tickfont: { size: 11, color: colours.score } };
+const axisStyle = { gridcolor: colours.grid, zeroline: false, ticks: "", automargin: true, tickfont: { size: 11, color: colours.score } };
 const font = { family: getComputedStyle(document.body).fontFamily, color: colours.text };
 
 function timeAxis(series, range) {

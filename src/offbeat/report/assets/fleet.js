@@ -37,7 +37,7 @@ function arrangeSeries() {
   matching = fleet.rows.filter((row) => GROUPS[group](row) && inTime(row) && row.name.toLowerCase().includes(wanted));
   const narrowed = matching.length < fleet.rows.length;
   byId("matching").textContent = narrowed ? `${matching.length.toLocaleString("en")} of ${fleet.rows.length.toLocaleString("en")}` : "worst first";
-  for (const tile of document.querySelectorAll("[data-group]")) tile.ariaPressed = group !== "all" && tile.dataset.group === group;
+  for (const tile of document.querySelectorAll("[data-group]")) tile.setAttribute("aria-pressed", group !== "all" && tile.dataset.group === group);
   byId("rows").replaceChildren();
   addRows();
 }

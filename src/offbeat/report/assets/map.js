@@ -29,13 +29,23 @@ function mapColumns({ edges, rows }, [from, to], count) {
   return columns;
 }
 
-// The channels of each row. When they do not all fit, those that are calmest in this view share the last.
+// The channels of each row. When they do not all fit, those that are calmest in the view or its incident share the last.
 function mapRows(view, columns, incidents) {
   const all = columns.map((_, channel) => channel);
   const most = view.incident ? ROWS_BESIDE_AN_INCIDENT : report.map.mostRows;
   const foldable = all.length > most;
   if (view.unfolded || !foldable) return { rows: all.map((channel) => [channel]), foldable };
-  const interest = columns.map((codes) => depth(Math.max(...codes)) + codes.filter((code) => code > 0).length / 1e4);
+  const [from, to] = (view.incident?.shade ?? view.range).map((x) => (x - view.range[0]) / (view.range[1] - view.range[0]));
+  const [first, stop] = [Math.floor(from * columns[0].length), Math.ceil(to * columns[0].length)].map((at) => Math.max(0, at));
+  const during = columns.map((codes) => codes.slice(first, stop));
+  const blank = during.map((codes) => codes.filter((code) => code === NO_DATA).length);
+  const fewestBlank = Math.min(...blank);
+  // As in by_interest, in channel_map.py.
+  const interest = during.map(
+    (codes, channel) =>
+      Math.max(depth(Math.max(0, ...codes)), blank[channel] > fewestBlank ? depth(report.map.key.length - 1) - 0.5 : 0) +
+      codes.filter((code) => code > 0).length / 1e4,
+  );
   const blamed = view.incident ? view.incident.channels : incidents.map((one) => one.channels[0]);
   for (const channel of new Set(blamed)) if (channel !== undefined) interest[channel] += 100;
   all.sort((a, b) => interest[b] - interest[a]);
@@ -49,17 +59,23 @@ function shortened({ name, label }) {
   return `${characters.slice(0, 10).join("")}…${characters.slice(-15).join("")}`;
 }
 
-function outlines(view, rows, incidents, least) {
+// A box around each incident in the rows that it blames. Boxes that would overlap become one.
+function outlines(view, rows, incidents, margin) {
   const rowOf = new Map(rows.flatMap((channels, row) => channels.map((channel) => [channel, row])));
-  const [x, y] = [[], []];
-  for (const { shade, channels } of incidents) {
-    const [left, right] = [shade[0] - least, shade[1] + least].map((at) => toAxis(view.series, at));
-    for (const row of new Set(channels.map((channel) => rowOf.get(channel)))) {
-      x.push(left, right, right, left, left, null);
-      y.push(row - 0.5, row - 0.5, row + 0.5, row + 0.5, row - 0.5, null);
+  const boxes = rows.map(() => []);
+  for (const { shade, channels, otherChannels } of incidents.toSorted((a, b) => a.shade[0] - b.shade[0])) {
+    for (const channel of [...channels, ...otherChannels]) {
+      const own = boxes[rowOf.get(channel)];
+      const [left, right, last] = [shade[0] - margin, shade[1] + margin, own.at(-1)];
+      if (last && left <= last[1]) last[1] = Math.max(last[1], right);
+      else own.push([left, right]);
     }
   }
-  return { x, y, mode: "lines", hoverinfo: "skip", line: { width: 1, color: colours.text } };
+  return {
+    x: boxes.flat().flatMap(([left, right]) => [...[left, right, right, left, left].map((x) => toAxis(view.series, x)), null]),
+    y: boxes.flatMap((own, row) => own.flatMap(() => [row - 0.46, row - 0.46, row + 0.46, row + 0.46, row - 0.46, null])),
+    mode: "lines", hoverinfo: "skip", line: { width: 1, color: colours.text },
+  };
 }
 
 function channelMap(view, incidents, pixels) {

@@ -29,8 +29,8 @@ function peakMarks(series, peak, yaxis) {
   return {
     x: [x, x], y: [peak.observed, peak.expected], yaxis, mode: "lines+markers+text", hoverinfo: "skip",
     text: ["observed", "expected"], textposition: rose ? ["top right", "bottom right"] : ["bottom right", "top right"],
-    textfont: { color: colours.incident, size: 11 }, line: { color: colours.incident, width: 1, dash: "dot" },
-    marker: { size: 8, color: [colours.incident, "white"], line: { color: colours.incident, width: 1.5 } },
+    textfont: { color: [colours.incident, "#9a6700"], size: 11 }, line: { color: colours.incident, width: 1, dash: "dot" },
+    marker: { size: 8, color: [colours.incident, "white"], line: { color: [colours.incident, colours.expected], width: 1.5 } },
   };
 }
 
@@ -72,7 +72,7 @@ function panel(view, channel, number, visible, height) {
   const marked = visible.filter((one) => isScore || [...one.channels, ...one.otherChannels].includes(channel) || one === incident);
   const traces = [
     blankAreas(series, line.blanks, yaxis, limits),
-    line.expected && curve("expected", line.expected, 2, colours.expected),
+    line.expected && curve("expected", line.expected, 1.6, colours.expected),
     curve(isScore ? "score" : "observed", line.y, 1.1, colour),
     lonePoints(line, yaxis, colour),
     peak && peakMarks(series, peak, yaxis),
@@ -85,7 +85,7 @@ function panel(view, channel, number, visible, height) {
     height, traces: traces.filter((trace) => trace?.x?.length),
     shapes: shaded.map((one) => shade(view, one, `${yaxis} domain`)),
     hasBlanks: line.blanks.some(([from, to]) => to > range[0] && from < range[1]),
-    axis: { ...axisStyle, fixedrange: true, nticks: Math.ceil(height / 45) + 2, ticklabelstandoff: 4, exponentformat: "SI", range: limits },
+    axis: { ...axisStyle, fixedrange: true, nticks: Math.ceil(height / 40) + 3, ticklabelstandoff: 4, exponentformat: "SI", range: limits },
     title: {
       text: line.label + line.remark, xref: "paper", x: 0, xanchor: "left", yref: `${yaxis} domain`,
       y: 1, yanchor: "bottom", showarrow: false, font: { size: 12, weight: 600, color: isScore ? colours.score : colours.text },
@@ -107,8 +107,8 @@ async function draw(view) {
   const map = series.map && channelMap(view, visible, plot.clientWidth - 110);
   const channels = [...view.channels, null];
   const [gap, top, bottom, scoreShare] = [30, map ? 10 : 34, series.axisTitle ? 62 : 46, 0.55];
-  const taken = top + bottom + gap * (channels.length - 1) + (map ? map.height + gap + 30 : 0);
-  const room = Math.min(window.innerHeight, 1000) - 200 - taken;
+  const taken = top + bottom + gap * (channels.length - 1) + (map ? map.height + gap + 45 : 0);
+  const room = Math.min(window.innerHeight, 1000) - 215 - taken;
   const unit = Math.max(90, Math.min(340, room / (channels.length - 1 + scoreShare)));
   const panels = channels.map((channel, i) =>
     panel(view, channel, i + (map ? 2 : 1), visible, unit * (channel === null ? scoreShare : 1)),
