@@ -61,12 +61,22 @@ def test_processes_give_the_same_as_one_and_outlive_a_death(tmp_path):
     assert two.to_html() == one.to_html()
 
 
-def test_a_file_that_always_kills_its_worker_costs_only_itself(tmp_path):
-    folder = as_files(marked(fleet(), "host-03"), tmp_path / "hosts")
-    result = offbeat.detect(folder, detector=Faulty("die"), jobs=2)
-    assert list(result.unchecked) == [str(folder / "host-03.csv")]
+def test_a_series_that_always_kills_its_worker_costs_only_itself(monkeypatch):
+    monkeypatch.setattr(fleets.planning, "TASKS_PER_WORKER", 1)  # six series to a task
+    result = offbeat.detect(marked(fleet(), "host-03"), detector=Faulty("die"), jobs=2)
+    assert list(result.unchecked) == ["host-03"]
     assert "died" in result.notes[0]
-    assert [Path(incident.series).stem for incident in result.ranked] == RANKED
+    assert [incident.series for incident in result.ranked] == RANKED
+
+
+def test_small_files_that_go_together_keep_their_own_results(tmp_path, monkeypatch):
+    folder = as_files(fleet(), tmp_path / "hosts")
+    (folder / "host-04.csv").write_text("no,table")
+    apart = offbeat.detect(folder)
+    monkeypatch.setattr(fleets.planning, "TASKS_PER_WORKER", 2)
+    together = offbeat.detect(folder, jobs=1)
+    assert (together.incidents, together.notes) == (apart.incidents, apart.notes)
+    assert list(together.unchecked) == [str(folder / "host-04.csv")]
 
 
 def test_a_fault_in_one_series_is_a_note_unless_it_is_the_only_one():

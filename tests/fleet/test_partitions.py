@@ -39,6 +39,17 @@ def test_a_key_that_is_not_named_is_neither_an_id_nor_a_channel(tmp_path):
     assert offbeat.detect(tmp_path / "lake", id="host").incidents == offbeat.detect(fleet()).incidents
 
 
+@pytest.mark.parametrize("columns", [None, ["cpu", "disk"]])
+def test_a_channel_that_only_some_series_have_is_read_as_in_one_table(tmp_path, columns):
+    table = fleet()
+    table["disk"] = table.cpu.where(table.host == "host-01")
+    table.to_parquet(tmp_path / "lake", partition_cols=["host"], index=False)
+    found, expected = (
+        offbeat.detect(data, id="host", columns=columns) for data in (tmp_path / "lake", table)
+    )
+    assert (found.incidents, found.notes, found.unchecked) == (expected.incidents, expected.notes, {})
+
+
 def test_a_pattern_chooses_among_the_partitions(tmp_path):
     write(fleet(), tmp_path / "lake", "host")
     result = offbeat.detect(f"{tmp_path}/lake/host=host-0[0-4]", id="host")

@@ -1,6 +1,9 @@
 """Running tasks on a Dask cluster."""
 
+import logging
+import math
 import pickle
+import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -38,8 +41,14 @@ def connected(cluster: Any) -> Iterator["Cluster"]:
         raise OffbeatError(
             f"No Dask scheduler answers at {cluster!r}; give its address, like tcp://10.0.0.5:8786."
         ) from None
-    with client:
+    log = logging.getLogger("distributed.client")
+    try:
         yield Cluster(client)
+    finally:
+        # Closing a client that has lost its scheduler logs a traceback.
+        was_disabled, log.disabled = log.disabled, True
+        client.close()
+        log.disabled = was_disabled
 
 
 class Cluster:
@@ -47,14 +56,17 @@ class Cluster:
 
     def __init__(self, client: Any) -> None:
         self._client = client
+        self._threads, self._counted_at = 0, -math.inf
 
     def threads(self) -> int:
         """How many tasks can run at once. It waits for a first worker."""
         from distributed.exceptions import WorkerStartTimeoutError
 
         try:
-            self._client.wait_for_workers(1, timeout=SECONDS_FOR_A_WORKER)
-            return max(1, sum(self._client.nthreads().values()))
+            if time.monotonic() > self._counted_at + _SECONDS_BETWEEN_LOOKS:
+                self._client.wait_for_workers(1, timeout=SECONDS_FOR_A_WORKER)
+                self._threads, self._counted_at = sum(self._client.nthreads().values()), time.monotonic()
+            return max(1, self._threads)
         except WorkerStartTimeoutError:
             raise OffbeatError(
                 f"The cluster had no worker for {SECONDS_FOR_A_WORKER} s; start some with `dask worker`."
@@ -91,7 +103,7 @@ class Cluster:
         from distributed.protocol.pickle import dumps
 
         # As a nested function and bytes, a task asks for no import of offbeat on the scheduler.
-        def call(work: Callable[[Job], Any], job: bytes) -> Any:
+        def call(work: Any, job: bytes) -> Any:
             return work(pickle.loads(job))
 
         running, finished, killers = dict[Any, Job](), SimpleQueue[Any](), list[Job]()

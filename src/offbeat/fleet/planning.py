@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from offbeat.errors import OffbeatError
@@ -14,8 +15,8 @@ from offbeat.io import ReadOptions, read_each
 if TYPE_CHECKING:
     from offbeat.io.partitions import Dataset
 
-ROWS_PER_BATCH = 64_000
-"""About a tenth of a second's work: enough to repay sending it."""
+ROWS_PER_BATCH, BYTES_PER_BUNDLE = 64_000, 2_000_000
+"""A few tenths of a second's work: enough to repay sending it."""
 TASKS_PER_WORKER = 16
 LARGE_ROWS, LARGE_BYTES = 2_000_000, 50_000_000
 """From here, several processes pay with any detector."""
@@ -50,10 +51,10 @@ def plan(inputs: Inputs, reading: ReadOptions, workers: int, mapper: Mapper = ma
         made.names.append("" if is_sole else name)
         path = os.path.abspath(name) if name not in ("", STDIN) else ""  # noqa: PTH100
         if source is not inputs.data and not isinstance(source, str):
-            _add_pieces(made, number, source, workers, mapper)
+            _add_pieces(made, number, path, source, workers, mapper)
         elif len(sources) > 1 and is_plain_file(name):
-            made.tasks.append(Task(number, path, [(0, None)], name=name))
-            made.size += os.path.getsize(path) / LARGE_BYTES  # noqa: PTH202
+            made.tasks.append(Task(number, path, [(0, None)], name=name, size=Path(path).stat().st_size))
+            made.size += made.tasks[-1].size / LARGE_BYTES
             made.has_unread_files = True
         else:
             try:
@@ -63,6 +64,20 @@ def plan(inputs: Inputs, reading: ReadOptions, workers: int, mapper: Mapper = ma
                     raise
                 made.failed[name] = str(error)
     return made
+
+
+def bundled(tasks: list[Task], workers: int) -> list[list[Task]]:
+    """Small files go several at a time, since sending a task to a cluster costs as much as checking one."""
+    most = min(BYTES_PER_BUNDLE, sum(task.size for task in tasks) / (TASKS_PER_WORKER * workers))
+    bundles: list[list[Task]] = []
+    room = 0.0
+    for task in tasks:
+        if not 0 < task.size <= room:
+            bundles.append([])
+            room = most * bool(task.size)
+        bundles[-1].append(task)
+        room -= task.size
+    return bundles
 
 
 def _sources(inputs: Inputs, reading: ReadOptions) -> list[tuple[str, Any]]:
@@ -92,7 +107,7 @@ def _input_length(held: Held) -> int:
     return next((series.input_length for _, _, series in held if not isinstance(series, str)), 0)
 
 
-def _add_pieces(made: Plan, number: int, dataset: "Dataset", workers: int, mapper: Mapper) -> None:
+def _add_pieces(made: Plan, number: int, path: str, dataset: "Dataset", workers: int, mapper: Mapper) -> None:
     from offbeat.io.partitions import cut, take_census
 
     counted = []
@@ -103,5 +118,5 @@ def _add_pieces(made: Plan, number: int, dataset: "Dataset", workers: int, mappe
             counted.append((part, census))
     made.notes += dataset.notes
     for piece in cut(counted, workers):
-        made.tasks.append(Task(number, "", list(enumerate(piece.ids, piece.first)), piece))
+        made.tasks.append(Task(number, path, list(enumerate(piece.ids, piece.first)), piece))
     made.size += sum(census.rows.sum() for _, census in counted) / LARGE_ROWS

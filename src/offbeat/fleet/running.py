@@ -12,19 +12,22 @@ from offbeat.errors import InputError
 from offbeat.fleet import tasks
 from offbeat.fleet.cluster import connected
 from offbeat.fleet.inputs import Inputs
-from offbeat.fleet.planning import Plan, plan
+from offbeat.fleet.planning import Plan, bundled, plan
+from offbeat.fleet.tasks import Bundle, Task
 from offbeat.io import ReadOptions
-from offbeat.pipeline import Findings, Job, Summary, Tally
+from offbeat.pipeline import Findings, Job, Outcome, Summary, Tally
 from offbeat.pipeline.names import id_in_model, series_name, stem_parts
 from offbeat.pipeline.tally import in_the_name_of, renamed
 from offbeat.series import Series
+
+_DIED = "Its worker died, perhaps for lack of memory; try fewer --jobs, or larger workers."
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
     findings: Findings
     job: Job
-    origins: dict[str | None, tuple[tasks.Task, int]]
+    origins: dict[str | None, tuple[Task, int]]
     """For each series whose arrays were dropped, its task and its place in its input."""
 
     def with_arrays_of(self, name: str) -> Findings:
@@ -63,23 +66,23 @@ def run(
     with ExitStack() as stack:
         remote = None if cluster is None else stack.enter_context(connected(cluster))
         progress(0, 1, "Reading")
-        if remote:
-            made = plan(inputs, job.reading, remote.threads(), remote.map)
-        else:
-            made = plan(inputs, job.reading, jobs or os.cpu_count() or 1)
+        width = remote.threads() if remote else jobs or os.cpu_count() or 1
+        made = plan(inputs, job.reading, width, remote.map if remote else map)
         tally = Tally(made.names, job)
         common, shares = _shared_out(job, made.tasks)
         work = partial(tasks.work, common, is_alone=made.is_one_series)
-        waiting = (replace(task, bar=tally.worst.bar) for task in shares)
-        if remote:
-            finished = remote.as_finished(work, waiting, tasks.died)
-        else:
-            processes = jobs or (workers.cores() if made.size >= 1 else None)
-            finished = workers.as_finished(work, waiting, processes, tasks.died, len(made.tasks))
 
-        origins, done, total = {}, 0, sum(len(task.places) for task in made.tasks)
+        def attempt(bundles: list[list[Task]], processes: int | None) -> Iterator[tuple[Bundle, Any]]:
+            waiting = (Bundle(bundle, tally.worst.bar) for bundle in bundles)
+            if remote:
+                return stack.enter_context(closing(remote.as_finished(work, waiting, lambda _: None)))
+            finished = workers.as_finished(work, waiting, processes, lambda _: None, len(bundles))
+            return stack.enter_context(closing(finished))
+
+        origins, done, total = {}, 0, sum(len(task.places) for task in shares)
         progress(done, total, what := _doing(made, total))
-        for task, outcomes in stack.enter_context(closing(finished)):
+        processes = jobs or (workers.cores() if made.size >= 1 else None)
+        for task, outcomes in _persevering(attempt, bundled(shares, width), processes):
             for outcome in outcomes:
                 tally.add(task.input, outcome)
                 origins[series_name(made.names[task.input], outcome.id)] = task, outcome.place
@@ -89,7 +92,25 @@ def run(
     return Run(findings, job, {name: origins[name] for name in dropped})
 
 
-def _shared_out(job: Job, shares: list[tasks.Task]) -> tuple[Job, list[tasks.Task]]:
+def _persevering(
+    attempt: Callable[[list[list[Task]], int | None], Iterator[tuple[Bundle, Any]]],
+    bundles: list[list[Task]],
+    processes: int | None,
+) -> Iterator[tuple[Task, list[Outcome]]]:
+    """A bundle that kills its workers is taken apart, so that only the series to blame is lost."""
+    while bundles:
+        again: list[list[Task]] = []
+        for bundle, outcomes in attempt(bundles, processes):
+            if outcomes is not None:
+                yield from zip(bundle.tasks, outcomes, strict=True)
+            elif len(apart := [one for task in bundle.tasks for one in task.apart()]) > 1:
+                again += [[task] for task in apart]
+            else:
+                yield apart[0], [Outcome(place, id, _DIED) for place, id in apart[0].places]
+        bundles, processes = again, 2
+
+
+def _shared_out(job: Job, shares: list[Task]) -> tuple[Job, list[Task]]:
     """A model of many series goes with the tasks, in parts, and not whole to every worker."""
     if (model := job.model) is None or len(model.ids) == 1:
         return job, shares

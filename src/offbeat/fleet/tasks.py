@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from offbeat.io import ReadOptions, read_each
 from offbeat.pipeline import Entry, Job, Outcome, entries
 from offbeat.pipeline.job import explained
-from offbeat.pipeline.tally import NO_BAR, Rank, Worst
+from offbeat.pipeline.tally import Rank, Worst
 from offbeat.series import Series
 
 if TYPE_CHECKING:
@@ -43,7 +43,8 @@ class Task:
     """None for the whole file."""
     name: str = ""
     """The file as the user named it."""
-    bar: Rank = NO_BAR
+    size: int = 0
+    """The file's bytes."""
     model: "Model | None" = None
     """The part of the job's model that these series need."""
 
@@ -59,20 +60,30 @@ class Task:
         except Exception as error:  # even a fault in a reader must not cost the other files' results
             return self.lost(explained(error).replace(self.path, self.name))
 
+    def apart(self) -> list["Task"]:
+        """A task for each series, where that costs no more reading."""
+        if not isinstance(held := self.source, Held):
+            return [self]
+        return [replace(self, places=[one], source=Held(held.everything, [one])) for one in self.places]
+
     def lost(self, why: str) -> list[Entry]:
         return [Entry(place, id, why) for place, id in self.places]
 
 
-def work(job: Job, task: Task, is_alone: bool = False) -> list[Outcome]:
-    """The outcomes, with arrays only for the series that may be among the whole run's worst."""
-    job = replace(job, model=task.model or job.model)
-    worst, outcomes = Worst(job.most_kept, task.bar), []
-    for outcome in job.outcomes(task.entries(job.reading), task.path, is_alone):
-        worst.offer(task.input, outcome)
-        outcomes.append(outcome)
+class Bundle(NamedTuple):
+    """What a worker is sent at once."""
+
+    tasks: list[Task]
+    bar: Rank
+
+
+def work(job: Job, bundle: Bundle, is_alone: bool = False) -> list[list[Outcome]]:
+    """Each task's outcomes, with arrays only for the series that may be among the run's worst."""
+    worst, outcomes = Worst(job.most_kept, bundle.bar), list[list[Outcome]]()
+    for task in bundle.tasks:
+        outcomes.append([])
+        own = replace(job, model=task.model or job.model)
+        for outcome in own.outcomes(task.entries(job.reading), task.path, is_alone):
+            worst.offer(task.input, outcome)
+            outcomes[-1].append(outcome)
     return outcomes
-
-
-def died(task: Task) -> list[Outcome]:
-    why = "Its worker died, perhaps for lack of memory; try fewer --jobs, or larger workers."
-    return [Outcome(place, id, why) for place, id in task.places]

@@ -104,20 +104,23 @@ class Job:
             outcome = Outcome(place, id, series if isinstance(series, str) else "")
             if isinstance(series, Series):
                 try:
-                    self._fill(outcome, series, scorer, path)
+                    self._fill(outcome, series, scorer, path, is_alone)
                 except Exception as error:  # even a fault in a detector must not cost the other results
                     if is_alone and not isinstance(error, InputError):
                         raise
                     outcome.result = explained(error)
             yield outcome
 
-    def _fill(self, outcome: Outcome, series: Series, scorer: Detector | None, path: str) -> None:
+    def _fill(
+        self, outcome: Outcome, series: Series, scorer: Detector | None, path: str, is_alone: bool
+    ) -> None:
         outcome.input_notes, outcome.notes = reading_notes(series)
         if scorer is not None:
             checked, notes, outcome.unchecked_channels = check(series, scorer, self.options)
         else:
             assert self.model is not None
-            known = replace(series, id=id_in_model(path, series.id, self.model.ids))
+            id = id_in_model(path, series.id, self.model.ids)
+            known = series if is_alone and id not in self.model.ids else replace(series, id=id)
             checked, notes, outcome.unchecked_channels = self.model.check(known, self.options)
         outcome.notes += notes
         outcome.result, outcome.checked = Summary.of(checked), checked

@@ -102,7 +102,7 @@ def _likely_id(head: Any, keys: dict[str, str]) -> list[str]:
 def _tells_apart(part: Part, head: Any, reading: ReadOptions) -> bool:
     """Whether, in the first rows, each series has one row for each time."""
     try:
-        found = read_each(part.with_keys(head), **reading | {"id": ",".join(part.id)})
+        found = read_each(part.with_keys(head), **reading | {"id": ",".join(part.id), "columns": None})
         first = list(islice(found.values(), 20))
     except InputError:
         return False

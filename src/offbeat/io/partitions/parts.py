@@ -58,18 +58,27 @@ class Census:
     rows: Ints
     first_group: Ints
     last_group: Ints
+    filled: set[str]
+    """The columns that are not all null."""
 
 
 def take_census(part: Part) -> Census | str:
     """Text says why the file cannot be read."""
     found: dict[str, list[int]] = {}
-    group_rows = []
+    group_rows, filled = [], set[str]()
     try:
         file = part.open()
         if lacking := [name for name in part.id if name not in (*file.schema_arrow.names, *part.keys)]:
             return f"It has no column {listed(lacking)}; move it out of the dataset."
         for group in range(file.num_row_groups):
-            group_rows.append(file.metadata.row_group(group).num_rows)
+            about = file.metadata.row_group(group)
+            group_rows.append(about.num_rows)
+            columns = map(about.column, range(about.num_columns))
+            filled |= {
+                c.path_in_schema
+                for c in columns
+                if not c.statistics or c.statistics.null_count != about.num_rows
+            }
             if group_rows[-1]:
                 stored = [name for name in part.id if name in file.schema_arrow.names]
                 codes, ids = part.ids(file.read_row_group(group, stored))
@@ -80,7 +89,9 @@ def take_census(part: Part) -> Census | str:
     except UNREADABLE as error:
         return part.why_unreadable(error)
     counts = np.array(list(found.values()), np.int64).reshape(-1, 3)
-    return Census(np.array(group_rows, np.int64), list(found), *counts.T)
+    return Census(
+        np.array(group_rows, np.int64), list(found), counts[:, 0], counts[:, 1], counts[:, 2], filled
+    )
 
 
 def is_text(type_: Any) -> bool:

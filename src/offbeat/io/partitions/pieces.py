@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from offbeat.arrays import Ints
 from offbeat.errors import InputError
+from offbeat.io.arrow import from_arrow
 from offbeat.io.options import ReadOptions
 from offbeat.io.partitions.parts import UNREADABLE, Census, Part
 from offbeat.io.reader import read_each
@@ -30,6 +31,8 @@ class Piece:
     first: int
     """The place of the first of them among all the dataset's."""
     input_length: int
+    filled: set[str]
+    """The columns that have a value somewhere in the dataset."""
     groups: list[tuple[Part, list[tuple[int, int]]]] = field(default_factory=list)
     """The row groups to read in each file, each with the place of its first row in the dataset."""
 
@@ -50,7 +53,9 @@ class Piece:
             whole = pa.concat_tables(tables, promote_options="permissive")
         except pa.ArrowException as error:
             raise InputError(f"The files' columns differ ({error}); give them the same types.") from None
-        everything = read_each(whole, **reading | {"id": ",".join(self.groups[0][0].id)})
+        own = from_arrow(whole)
+        own.filled_elsewhere = self.filled
+        everything = read_each(own, **reading | {"id": ",".join(self.groups[0][0].id)})
         return _Placed(everything, np.concatenate(places), self.input_length)
 
 
@@ -95,7 +100,8 @@ def cut(parts: Sequence[tuple[Part, Census]], workers: int) -> list[Piece]:
         rounds = math.ceil(rounds / 2)
 
     ids, bounds, offset = list(place), [*firsts.tolist(), len(place)], 0
-    pieces = [Piece(ids[first:stop], first, total) for first, stop in pairwise(bounds)]
+    filled = set[str]().union(*(census.filled for _, census in parts))
+    pieces = [Piece(ids[first:stop], first, total, filled) for first, stop in pairwise(bounds)]
     for (part, census), pairs in zip(parts, needs, strict=True):
         starts = (offset + np.cumsum(census.group_rows) - census.group_rows).tolist()
         for piece, own in groupby(pairs.tolist(), key=lambda pair: pair[0]):
