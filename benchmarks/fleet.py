@@ -1,6 +1,6 @@
 """Time `offbeat detect` on a healthy fleet, from start to exit, on one core and on two. Linux only.
 
-    python benchmarks/fleet.py [--series 10000] [--form parquet|by-time|csv|files] [--cores 1,2] [OPTION...]
+    python benchmarks/fleet.py [--series 10000] [--form parquet|by-time|csv|files] [--cores 1,2] [--dask]
 
 Other options, such as `--report r.html`, go to the command. It needs the `peers` and `cluster` extras.
 """
@@ -65,6 +65,18 @@ def measure(arguments, cores):
         return time.perf_counter() - start, cpu, peak, json.load(printed)
 
 
+def on_dask(arguments):
+    """Wall seconds with two workers that have loaded offbeat, on the same cores as the command."""
+    from distributed import Client, LocalCluster
+
+    quiet = {"host": "127.0.0.1", "dashboard_address": None, "env": {"NUMBA_NUM_THREADS": "1"}}
+    scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, scheduler_kwargs=scheduler, **quiet) as cluster:
+        with Client(cluster) as client:
+            client.run(exec, "import offbeat.api")
+        return measure([*arguments, "--cluster", cluster.scheduler_address], 2)
+
+
 def pyod_seconds():
     """A series' share of a loop, with the data in memory and the library loaded."""
     from pyod.models.ts_od import TimeSeriesOD
@@ -82,6 +94,7 @@ def main():
     parser.add_argument("--series", type=int, default=10_000)
     parser.add_argument("--form", choices=["parquet", "by-time", "csv", "files"], default="parquet")
     parser.add_argument("--cores", default="1,2")
+    parser.add_argument("--dask", action="store_true", help="Also time a cluster of two workers.")
     parser.add_argument("--folder", help="Keep the data here.")
     given, options = parser.parse_known_args()
 
@@ -99,6 +112,10 @@ def main():
             seconds, cpu, peak, printed = measure([str(path), *options], cores)
             cells = f"{seconds:.1f} | {cpu:.1f} | {peak / 1e9:.2f} GB | {1000 * seconds / given.series:.2f}"
             print(f"| {cores} | {cells} | {peer / seconds:.0f} |", flush=True)
+        if given.dask:
+            seconds, _, peak, there = on_dask([str(path), *options])
+            assert there["incidents"] == printed["incidents"]
+            print(f"\nOn Dask: {seconds:.1f} s, with {peak / 1e9:.2f} GB in the command.")
 
     troubled = {Path(incident["series"]).name for incident in printed["incidents"]}
     print(f"\n{len(troubled) / given.series:.2%} of the series have an incident.")

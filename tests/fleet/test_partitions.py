@@ -72,6 +72,15 @@ def test_series_that_the_likely_id_would_mix_stay_apart(tmp_path):
     assert [incident.series.rpartition(":")[2] for incident in result.incidents] == sorted(SPIKES)
 
 
+@pytest.mark.parametrize("id", [None, "host"])
+@pytest.mark.parametrize("files", [("site=a/x", "site=a/y"), ("site=a/x", "site=b/x"), ("part-0", "part-1")])
+def test_files_that_cover_the_same_times_are_never_averaged(tmp_path, files, id):
+    for name, table in zip(files, (fleet(3), fleet(3).assign(cpu=lambda t: 100 - t.cpu)), strict=True):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        table.to_parquet(tmp_path / f"{name}.parquet")
+    assert [incident.kind for incident in offbeat.detect(tmp_path, id=id).incidents] == ["spike", "dip"]
+
+
 def test_files_of_their_own_stay_apart(tmp_path):
     for name in "north", "south":
         fleet(3).to_parquet(tmp_path / f"{name}.parquet")

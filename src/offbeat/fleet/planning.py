@@ -11,6 +11,7 @@ from offbeat.errors import OffbeatError
 from offbeat.fleet.inputs import STDIN, Inputs, is_plain_file
 from offbeat.fleet.tasks import Held, Task
 from offbeat.io import ReadOptions, read_each
+from offbeat.workers import cores
 
 if TYPE_CHECKING:
     from offbeat.io.partitions import Dataset
@@ -40,8 +41,8 @@ class Plan:
         return self.names == [""] and sum(len(task.places) for task in self.tasks) == 1
 
 
-def plan(inputs: Inputs, reading: ReadOptions, workers: int, mapper: Mapper = map) -> Plan:
-    """`mapper` runs a function over a list, in order, where the workers are."""
+def plan(inputs: Inputs, reading: ReadOptions, workers: int | None, mapper: Mapper = map) -> Plan:
+    """`workers` is None for every core. `mapper` runs a function over a list where the workers are."""
     made = Plan(failed=dict(inputs.empty), notes=list(inputs.notes))
     sources = _sources(inputs, reading)
     # A folder or pattern names its files in the results, however few it has.
@@ -51,7 +52,7 @@ def plan(inputs: Inputs, reading: ReadOptions, workers: int, mapper: Mapper = ma
         made.names.append("" if is_sole else name)
         path = os.path.abspath(name) if name not in ("", STDIN) else ""  # noqa: PTH100
         if source is not inputs.data and not isinstance(source, str):
-            _add_pieces(made, number, path, source, workers, mapper)
+            _add_pieces(made, number, path, source, workers or cores(), mapper)
         elif len(sources) > 1 and is_plain_file(name):
             made.tasks.append(Task(number, path, [(0, None)], name=name, size=Path(path).stat().st_size))
             made.size += made.tasks[-1].size / LARGE_BYTES
@@ -66,9 +67,9 @@ def plan(inputs: Inputs, reading: ReadOptions, workers: int, mapper: Mapper = ma
     return made
 
 
-def bundled(tasks: list[Task], workers: int) -> list[list[Task]]:
+def bundled(tasks: list[Task], workers: int | None) -> list[list[Task]]:
     """Small files go several at a time, since sending a task to a cluster costs as much as checking one."""
-    most = min(BYTES_PER_BUNDLE, sum(task.size for task in tasks) / (TASKS_PER_WORKER * workers))
+    most = min(BYTES_PER_BUNDLE, sum(task.size for task in tasks) / _fewest_tasks(workers))
     bundles: list[list[Task]] = []
     room = 0.0
     for task in tasks:
@@ -78,6 +79,10 @@ def bundled(tasks: list[Task], workers: int) -> list[list[Task]]:
         bundles[-1].append(task)
         room -= task.size
     return bundles
+
+
+def _fewest_tasks(workers: int | None) -> int:
+    return TASKS_PER_WORKER * (workers or os.cpu_count() or 1)  # the exact count would cost an import
 
 
 def _sources(inputs: Inputs, reading: ReadOptions) -> list[tuple[str, Any]]:
@@ -93,10 +98,10 @@ def _sources(inputs: Inputs, reading: ReadOptions) -> list[tuple[str, Any]]:
     return sources
 
 
-def _add_batches(made: Plan, number: int, path: str, everything: Any, workers: int) -> None:
+def _add_batches(made: Plan, number: int, path: str, everything: Any, workers: int | None) -> None:
     places = list(enumerate(everything))
     rows = _input_length(Held(everything, places)) if len(places) > 1 else 0
-    tasks = max(rows / ROWS_PER_BATCH, TASKS_PER_WORKER * workers)
+    tasks = max(rows / ROWS_PER_BATCH, _fewest_tasks(workers))
     size = math.ceil(len(places) / tasks)
     for batch in (places[first : first + size] for first in range(0, len(places), size)):
         made.tasks.append(Task(number, path, batch, Held(everything, batch)))

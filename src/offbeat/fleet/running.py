@@ -66,7 +66,7 @@ def run(
     with ExitStack() as stack:
         remote = None if cluster is None else stack.enter_context(connected(cluster))
         progress(0, 1, "Reading")
-        width = remote.threads() if remote else jobs or os.cpu_count() or 1
+        width = remote.threads() if remote else jobs
         made = plan(inputs, job.reading, width, remote.map if remote else map)
         tally = Tally(made.names, job)
         common, shares = _shared_out(job, made.tasks)

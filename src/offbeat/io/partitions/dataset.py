@@ -2,7 +2,9 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import PurePath
 from typing import Any
@@ -23,7 +25,8 @@ LARGE_ROWS = 2_000_000
 """A lone file with fewer is read whole."""
 
 _NAMED_BY_A_TOOL = re.compile(r"part[-.]\d+.*|data_\d+\.parquet")
-_SAMPLE_ROWS = 50_000
+_DATE = re.compile(r"\d{4}-\d\d")
+_SAMPLE_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,29 +37,32 @@ class Dataset:
 
 def find_dataset(name: str, paths: list[str], reading: ReadOptions) -> Dataset | None:
     """The Parquet files that `name` stands for as one long table, or None if each is a table of its own."""
-    given = reading.get("id")
-    if given == "none" or not _belong_together(name, paths):
+    given, is_lone = reading.get("id"), paths == [name]
+    if given == "none" or not _belong_together(name, paths) or not (heads := _heads(paths, is_lone)):
         return None
-    sample = next(filter(None, map(_sample, paths)), None)
-    if sample is None or (paths == [name] and sample[0] < LARGE_ROWS):
-        return None
-    _, head, keys = sample
-    columns = Table(dict.fromkeys([*head.column_names, *keys]))
-    id = columns.find_all(given, "--id") if given else _likely_id(head, keys)
-    # A key is a column only when it is named, or year=2025 would be checked as a channel.
-    named = {*id, *re.split("[,:]", str(reading.get("time"))), *(reading.get("columns") or ())}
-    parts = [
-        Part(path, os.path.abspath(path), id, {k: v for k, v in _keys(path).items() if k in named})  # noqa: PTH100
-        for path in paths
-    ]
+    path, head = next(iter(heads.items()))
+    keys, places = _keys(path), list(_places(path))
     if given:
-        return Dataset(parts, [])
-    if not id or not _tells_apart(
-        replace(parts[0], keys={k: keys[k] for k in keys if k in named}), head, reading
-    ):
+        stated = Table(dict.fromkeys([*head.column_names, *keys])).find_all(given, "--id")
+        choices = [stated, list(dict.fromkeys(places + stated))]
+    else:
+        stored = [column.name for column in head.schema if names.is_id(column.name) and is_text(column.type)]
+        choices = [list(dict.fromkeys(places + stored))]
+    id = next((id for id in choices if id and _tells_apart(heads, id, reading)), None)
+    if id is None and given and (is_lone or keys.keys() & stated):
+        id = stated  # the files cannot be read one by one
+    if id is None:
         return None
     files = f" of {counted(len(paths), 'Parquet file')}" * (len(paths) > 1)
-    return Dataset(parts, [f"Split the rows{files} into series by {listed(id)}."])
+    notes = [] if given and id == stated else [f"Split the rows{files} into series by {listed(id)}."]
+    return Dataset([_part(path, id, reading) for path in paths], notes)
+
+
+def _part(path: str, id: list[str], reading: ReadOptions) -> Part:
+    # A key is a column only when it is named, or year=2025 would be checked as a channel.
+    named = {*id, *re.split("[,:]", reading.get("time") or ""), *(reading.get("columns") or ())}
+    keys = {key: value for key, value in _keys(path).items() if key in named}
+    return Part(path, os.path.abspath(path), id, keys)  # noqa: PTH100
 
 
 def _belong_together(name: str, paths: list[str]) -> bool:
@@ -77,33 +83,42 @@ def _keys(path: str) -> dict[str, str]:
     }
 
 
-def _sample(path: str) -> tuple[int, Any, dict[str, str]] | None:
-    """How many rows a file has, its first ones, and its keys."""
+def _places(path: str) -> dict[str, str]:
+    """The keys that are not dates."""
+
+    def is_date(key: str, value: str) -> object:
+        return key == "dt" or names.mentions_time(key) or names.calendar_range(key) or _DATE.match(value)
+
+    return {key: value for key, value in _keys(path).items() if not is_date(key, value)}
+
+
+def _heads(paths: list[str], is_lone: bool) -> dict[str, Any]:
+    """The first rows of the files likeliest to overlap in time: those of other places, or of one folder."""
+    firsts: dict[tuple[str, ...], str] = {}
+    folders = defaultdict(list)
+    for path in paths:
+        firsts.setdefault(tuple(_places(path).values()), path)
+        folders[PurePath(path).parent].append(path)
+    heads = {}
+    for path in [*islice(firsts.values(), 3), *max(folders.values(), key=len)[:3], paths[-1]]:
+        with suppress(*UNREADABLE, StopIteration):
+            file = parquet.ParquetFile(path)
+            if not is_lone or file.metadata.num_rows >= LARGE_ROWS:
+                heads[path] = heads.get(path) or pa.table(next(file.iter_batches(_SAMPLE_ROWS)))
+    return heads
+
+
+def _tells_apart(heads: dict[str, Any], id: list[str], reading: ReadOptions) -> bool:
+    """Whether an id leaves a series one row for each time. A stated one need only keep the files apart."""
+    tables = [_part(path, id, reading).with_keys(head) for path, head in heads.items()]
+
+    def times(table: Any) -> int:
+        found = read_each(table, **reading | {"id": ",".join(id), "columns": None})
+        return sum(len(series) for series in found.values() if series.time is not None or is_stated)
+
+    is_stated = bool(reading.get("id"))
     try:
-        file = parquet.ParquetFile(path)
-        return (
-            file.metadata.num_rows,
-            pa.Table.from_batches([next(file.iter_batches(_SAMPLE_ROWS))]),
-            _keys(path),
-        )
-    except (*UNREADABLE, StopIteration):
-        return None
-
-
-def _likely_id(head: Any, keys: dict[str, str]) -> list[str]:
-    def is_date(key: str) -> bool:
-        is_named = key == "dt" or names.mentions_time(key) or names.calendar_range(key)
-        return bool(is_named or re.match(r"\d{4}-\d\d", keys[key]))
-
-    stored = [column.name for column in head.schema if names.is_id(column.name) and is_text(column.type)]
-    return list(dict.fromkeys([*(key for key in keys if not is_date(key)), *stored]))
-
-
-def _tells_apart(part: Part, head: Any, reading: ReadOptions) -> bool:
-    """Whether, in the first rows, each series has one row for each time."""
-    try:
-        found = read_each(part.with_keys(head), **reading | {"id": ",".join(part.id), "columns": None})
-        first = list(islice(found.values(), 20))
-    except InputError:
-        return False
-    return all(len(series) >= 0.9 * len(series.input_rows) for series in first)
+        apart = sum(map(times if is_stated else len, tables))
+        return times(pa.concat_tables(tables, promote_options="permissive")) >= 0.9 * apart
+    except (InputError, pa.ArrowException):
+        return is_stated
