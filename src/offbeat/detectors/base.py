@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from offbeat.arrays import Floats, finite_matrix
+from offbeat.detectors.trailing import Rescoring, Trailing
 from offbeat.errors import InputError, NotFittedError
 from offbeat.evidence import Evidence
 
@@ -63,6 +64,14 @@ class Detector(ABC):
     def explain_scan(self, x: ArrayLike, normal: int = 0) -> Evidence:
         """`scan`, with whatever else the detector knows."""
         return self._explain_scan(self._with_prefix(x, normal), int(normal))
+
+    def trailing(self, history: Floats, calibration: Floats | None = None) -> Trailing:
+        """A scorer of the rows that follow `history`, each from the rows before it alone.
+
+        `calibration` is that of an earlier such scorer, and saves working it out again.
+        """
+        self._require_fit()
+        return Rescoring(self, history, calibration)
 
     def parameters(self) -> dict[str, Any]:
         """The constructor's arguments."""

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 from numpy.typing import NDArray
@@ -12,7 +12,9 @@ from offbeat.detectors.base import Detector
 from offbeat.detectors.neighbors import views
 from offbeat.detectors.neighbors.channels import Channels
 from offbeat.detectors.neighbors.joining import join
+from offbeat.detectors.neighbors.recent import RecentWindows
 from offbeat.detectors.neighbors.similar import most_similar_normal
+from offbeat.detectors.trailing import Trailing
 from offbeat.evidence import Evidence
 
 
@@ -34,27 +36,36 @@ class Neighbors(Detector):
     min_rows = views.FEWEST_WINDOWS * min(views.LENGTHS)
 
     def _fit(self, history: Floats) -> None:
-        self.history_, count = history.copy(), len(history)
-        self._channels = channels = Channels(history)
-        rows = channels.rows(history)
-        self._views = [*views.views_for(channels, count, count), views.ValueView(channels)]
-        self._held_out, _ = join(self._views, lambda view: view.learn(rows), channels.varied, count)
+        # The state is the history alone. References are taken on first use, and a monitor never needs them.
+        self.history_ = history.copy()
+        vars(self).pop("_learnt", None)
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> Self:
-        """The state is the history, usually smaller than its references. Fitting it again is exact."""
         return self.fit(state["history_"])
+
+    def trailing(self, history: Floats, calibration: Floats | None = None) -> Trailing:
+        return RecentWindows(history)
+
+    @cached_property
+    def _learnt(self) -> tuple[Channels, list[views.View], Floats]:
+        """The units, the views with their references, and the history's own scores."""
+        channels, count = Channels(self.history_), len(self.history_)
+        rows = channels.rows(self.history_)
+        used = [*views.views_for(channels, count, count), views.ValueView(channels)]
+        return channels, used, join(used, lambda view: view.learn(rows), channels.varied, count)[0]
 
     def _score(self, x: Floats) -> Floats:
         return self._explain(x).scores
 
     def _explain(self, x: Floats) -> Evidence:
-        rows = self._channels.rows(x)
-        used = [view for view in self._views if view.fewest_rows <= len(x)]
-        scores, by_channel = join(used, lambda view: view.judge(rows), self._channels.varied, len(x))
+        channels, learnt, held_out = self._learnt
+        rows = channels.rows(x)
+        used = [view for view in learnt if view.fewest_rows <= len(x)]
+        scores, by_channel = join(used, lambda view: view.judge(rows), channels.varied, len(x))
         expected = partial(
-            most_similar_normal, x, normal=self.history_, normal_scores=self._held_out, same_series=False
+            most_similar_normal, x, normal=self.history_, normal_scores=held_out, same_series=False
         )
-        return Evidence(scores, by_channel, self._held_out, expected)
+        return Evidence(scores, by_channel, held_out, expected)
 
     def _scan(self, x: Floats, normal: int) -> Floats:
         return self._explain_scan(x, normal).scores

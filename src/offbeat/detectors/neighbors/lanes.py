@@ -48,6 +48,32 @@ def load(_: Any, table: Any, row: Any) -> Any:
 
 
 @intrinsic
+def load_from(_: Any, values: Any, first: Any) -> Any:
+    """WIDTH numbers of a contiguous float32 array, from any place in it."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        return builder.load(builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer()), align=4)
+
+    return _LANES(values, types.intp), emit
+
+
+@intrinsic
+def least(_: Any, lanes: Any) -> Any:
+    """The lowest lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lowest, half = arguments[0], WIDTH // 2
+        while half:
+            order = ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), [k ^ half for k in range(WIDTH)])
+            other = builder.shuffle_vector(lowest, lowest, order)
+            lowest, half = builder.select(builder.fcmp_ordered("<", other, lowest), other, lowest), half // 2
+        return builder.extract_element(lowest, ir.IntType(32)(0))
+
+    return types.float32(_LANES), emit
+
+
+@intrinsic
 def store(_: Any, table: Any, row: Any, lanes: Any) -> Any:
     """The reverse of `load`."""
 

@@ -1,0 +1,104 @@
+"""`offbeat watch`: live rows in, incidents out as JSON lines."""
+
+import json
+import signal
+import sys
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from offbeat.cli import options as shared
+from offbeat.cli.streams import CANNOT_CHECK, INTERRUPTED, say_errors, say_note
+from offbeat.errors import InputError
+from offbeat.files import require_safe_output
+
+if TYPE_CHECKING:
+    from offbeat.monitor import Event
+
+
+@click.command("watch")
+@click.argument("name", metavar="[FILE|-]", required=False)
+@click.option("--model", metavar="FILE", required=True, help="What `offbeat fit` learned.")
+@click.option("--state", metavar="FILE", help="Keep the monitor's memory here, and carry on from it.")
+@click.option(
+    "--listen", metavar="[HOST:]PORT", help="Serve metrics for Prometheus; on 127.0.0.1 by default."
+)
+@click.option("--once", is_flag=True, help="Stop at the end of the file or at the present, and do not wait.")
+@click.option(
+    "--lag", metavar="D", default="1s", show_default=True, help="How late rows may arrive in a healthy feed."
+)
+@shared.prometheus_options
+@click.option("--since", metavar="D", help="With --prometheus and no state yet, start this long ago.")
+@shared.verdict_options
+@shared.some_reading_options("time", "id", "separator", "decimal", "encoding")
+@click.option("--detector", metavar="NAME", help="The plug-in that the model was fitted with, if any.")
+def command(
+    name: str | None,
+    model: str,
+    state: str | None,
+    listen: str | None,
+    once: bool,
+    lag: str,
+    prometheus: str | None,
+    query: str | None,
+    since: str | None,
+    detector: str | None,
+    **options: Any,
+) -> None:
+    """Judge live rows, and print a line of JSON when an incident opens and when it closes.
+
+    Rows are CSV or JSON lines from standard input or a growing file, or come from polling Prometheus.
+    Bad rows are noted on standard error. The exit status is 2 if a series could not be checked.
+    """
+    if bool(prometheus) != bool(query) or (name if prometheus else since):
+        raise click.UsageError("Give a file, or else --prometheus with --query and perhaps --since.")
+    from offbeat.io.prometheus import milliseconds
+    from offbeat.model import load
+    from offbeat.watching import Watch, text
+
+    if state:
+        require_safe_output(state, [model, name or "-"])
+    reading = shared.take_reading(options)
+    monitor = load(model, detector).monitor(state=state, **options, **reading)
+    watch, rows_before = Watch(monitor, state, milliseconds(lag, "--lag") / 1000), monitor.rows
+    if prometheus and query:
+        from offbeat.watching.polling import from_prometheus
+
+        source = from_prometheus(monitor, prometheus, query, since, follows=not once)
+    elif name in (None, "-"):
+        source = text.from_stdin(monitor, reading)
+    else:
+        source = text.from_file(monitor, reading, str(name), follows=not once)
+
+    signals: list[int] = []
+
+    def stop(number: int, _: object) -> None:
+        """Between two batches, so that the state is whole; or at once, if asked twice."""
+        if watch.stopping:
+            raise KeyboardInterrupt
+        watch.stopping = True
+        signals.append(number)
+
+    with ExitStack() as stack:
+        for number in signal.SIGINT, signal.SIGTERM:
+            stack.callback(signal.signal, number, signal.signal(number, stop))
+        if listen:
+            from offbeat.watching.metrics import serving
+
+            say_note(f"Serving metrics at {stack.enter_context(serving(watch, listen))}")
+        watch.run(source, _print, say_note)
+
+    if signal.SIGINT in signals:
+        sys.exit(INTERRUPTED)
+    if monitor.unchecked:
+        say_errors([f"Could not check {id}: {why}" for id, why in monitor.unchecked.items()])
+        sys.exit(CANNOT_CHECK)
+    if not signals and not rows_before and not any(tracker.judged for tracker in monitor.trackers.values()):
+        raise InputError("There were no rows to check.")
+
+
+def _print(events: list["Event"]) -> None:
+    if events:
+        sys.stdout.write("".join(f"{json.dumps(event.to_dict())}\n" for event in events))
+        sys.stdout.flush()

@@ -1,0 +1,93 @@
+"""`offbeat.fit`: learn a model from whatever `detect` can read."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, Unpack
+
+from offbeat import fleet, workers
+from offbeat.detectors import Detector
+from offbeat.errors import InputError
+from offbeat.io import ReadOptions
+from offbeat.io.prometheus import take_query
+from offbeat.model import Model, learn, storage
+from offbeat.monitor.tracker import Part
+from offbeat.pipeline import Job
+from offbeat.pipeline.notes import attributed, reading_notes
+from offbeat.series import Series
+
+SERIES_PER_JOB, FEWEST_JOBS = 16, 32
+
+Outcome = tuple[Part, list[str]] | str
+
+
+def fit(
+    data: Any = None,
+    *,
+    detector: str | Detector | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    prometheus: str | None = None,
+    query: str | None = None,
+    since: Any = None,
+    until: Any = None,
+    step: Any = None,
+    jobs: int | None = None,
+    progress: Callable[[int, int, str], None] | None = None,
+    **reading: Unpack[ReadOptions],
+) -> Model:
+    """Learn what is normal from a history. The arguments are those of `detect`; each id is learnt by itself.
+
+    >>> import numpy as np
+    >>> model = fit(np.random.default_rng(0).normal(size=2000))
+    >>> [(event.status, event.kind) for event in model.monitor().update([0.5, 25.0])]
+    [('open', 'spike')]
+
+    Raises:
+        InputError: Nothing could be learnt. If only some series could not, they are in `unfitted`.
+    """
+    asked = {"prometheus": prometheus, "query": query, "since": since, "until": until, "step": step}
+    inputs = fleet.find_inputs(take_query(asked, data is not None) or data)
+    unfitted = Job.of(detector=detector, parameters=parameters, **reading).scorer()
+    failed: dict[str, str] = {}
+    own_notes: dict[str | None, list[str]] = {}
+    notes = dict.fromkeys(inputs.notes)
+    histories = list(fleet.histories(inputs, reading, failed))  # the model will hold them all anyway
+    for series in histories:
+        if series.id in own_notes:
+            raise InputError(f"Two inputs hold the series {series.id!r}; leave one out, or rename it.")
+        shared, own_notes[series.id] = reading_notes(series)
+        notes.update(dict.fromkeys(shared))
+
+    size = min(SERIES_PER_JOB, len(histories) // FEWEST_JOBS + 1)
+    batches = [histories[first : first + size] for first in range(0, len(histories), size)]
+    outcomes: dict[str | None, Outcome] = {}
+    for batch, learnt in workers.as_finished(partial(_learn_each, detector=unfitted), batches, jobs, _died):
+        outcomes.update(zip((series.id for series in batch), learnt, strict=True))
+        if progress:
+            progress(len(outcomes), len(histories), "Learning")
+
+    parts = {}
+    for id, own in own_notes.items():
+        if isinstance(outcome := outcomes[id], str):
+            failed[id or ""] = outcome
+        else:
+            parts[id] = outcome[0]
+            own += outcome[1]
+    if not parts:
+        name, why = next(iter(failed.items()))
+        raise InputError(why if len(failed) == 1 else f"No series could be learnt; for {name}: {why}")
+    described = storage.describe(unfitted, dict(parameters or {}))
+    return Model(parts, described, reading, [*notes, *attributed(own_notes)], failed)
+
+
+def _learn_each(batch: list[Series], detector: Detector) -> list[Outcome]:
+    outcomes: list[Outcome] = []
+    for series in batch:
+        try:
+            outcomes.append(learn(series, detector))
+        except InputError as error:
+            outcomes.append(str(error))
+    return outcomes
+
+
+def _died(batch: list[Series]) -> list[Outcome]:
+    return ["The process that was learning it died; try --jobs 1."] * len(batch)

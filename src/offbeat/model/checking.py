@@ -1,0 +1,53 @@
+"""Check a whole series against a model, as a monitor would."""
+
+from dataclasses import fields, replace
+
+import numpy as np
+
+from offbeat.arrays import Floats, bridged
+from offbeat.checking import Checked
+from offbeat.errors import InputError
+from offbeat.incidents import Incident, Options, wording
+from offbeat.monitor.matching import NO_TIMES, positions, require_step
+from offbeat.monitor.profile import microseconds
+from offbeat.monitor.records import NO_TIME
+from offbeat.monitor.tracker import Part, Tracker
+from offbeat.series import Series
+
+
+def check(series: Series, part: Part, options: Options) -> tuple[Checked, list[str], dict[str, str]]:
+    """The outcome, its notes, and for each channel that could not be checked, its name and why."""
+    profile, notes = part.profile, []
+    if not len(series):
+        raise InputError("There are no values to check.")
+    times = np.full(len(series), NO_TIME) if series.time is None else microseconds(series.time)
+    if series.time is not None:
+        require_step(profile, times)
+    elif profile.step:
+        notes.append(NO_TIMES)
+    tracker = Tracker(part, series.id, options)
+    tracker.expect(series.time is not None, series.zone)
+    events, spans, rates, expected = tracker.look_back(
+        _values(series, profile.channels), times, wording.source_rows(series)
+    )
+
+    missing = np.isnan(rates)
+    if missing.all():
+        raise InputError("There are no values to check; a counter needs two.")
+    values = np.column_stack([bridged(column) for column in np.where(missing.all(axis=0), expected, rates).T])
+    counters = [
+        name for name, counter in zip(profile.channels, profile.traits["is_counter"], strict=True) if counter
+    ]
+    judged = replace(series, values=values, missing=missing, channels=profile.channels, rates=counters)
+    evidence = part.detector.explain(values)
+    incidents = [Incident(*(getattr(event, field.name) for field in fields(Incident))) for event in events]
+    blank = [name for name, none in zip(profile.channels, missing.all(axis=0), strict=True) if none]
+    checked = Checked(judged, evidence.scores, incidents, spans, expected)
+    return checked, notes + list(evidence.notes), dict.fromkeys(blank, "It has no values.")
+
+
+def _values(series: Series, channels: list[str]) -> Floats:
+    """The model's channels, with NaN where they are missing."""
+    blank = np.full((len(series), len(series.blank_channels)), np.nan)
+    values = np.hstack([np.where(series.missing, np.nan, series.values), blank])
+    return values.take(positions(channels, [*series.channels, *series.blank_channels]), axis=1)

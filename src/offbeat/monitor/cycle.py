@@ -1,0 +1,80 @@
+"""Kernels for a channel's cycle: what it expects of a row, and what it learns from one."""
+
+from typing import Any
+
+import numpy as np
+
+from offbeat.arrays import Floats
+from offbeat.compiled import kernel
+from offbeat.incidents.channels import LATE_ROWS
+from offbeat.monitor.records import MISFIT, RING, SEASON, STREAK
+
+LEARNING = 0.15
+"""The share of a row's departure, cut to the limit, that its phase takes over."""
+ROUTINE = 3
+"""What happens at the same phase of so many cycles in a row is taken over whole."""
+SHARP = 6.0
+"""A cycle that jumps by this many typical changes in one row may do so a few rows early or late ..."""
+SHARP_PERIOD = 48
+"""... if it follows the calendar and has at least this many rows."""
+CLOCK_MEMORY = 16
+"""After a clock change, the cycle follows whichever clock has fitted about so many rows best."""
+
+
+@kernel
+def lock_on(channel: Any, cycle: Floats, slot: int, off: float, hour: int) -> None:
+    """Shift the cycle if another phase clearly fits better: by an hour, or with no `hour` by anything."""
+    period, misfit = channel.traits.period, cycle[MISFIT]
+    reach, keep = (1, 1 - 1 / CLOCK_MEMORY) if hour else (period // 2, 1.0)
+    best = stay = (channel.shift if hour else channel.first_shift) % period
+    lowest = np.inf
+    for k in range(-reach, min(reach + 1, period - reach)):
+        shift = (channel.first_shift + k * max(hour, 1)) % period
+        miss = (off - cycle[SEASON, (slot + shift) % period]) / (SHARP * channel.traits.change + 1e-300)
+        misfit[shift] = keep * misfit[shift] + min(miss * miss, 1.0)
+        if misfit[shift] < lowest:
+            best, lowest = shift, misfit[shift]
+    channel.shift = best if misfit[stay] > 2 * lowest + 0.5 else stay
+
+
+@kernel
+def around(channel: Any, cycle: Floats, phase: int) -> tuple[float, float]:
+    """The cycle's lowest and highest value within a few rows if it jumps there, else its value twice."""
+    period, own = channel.traits.period, cycle[SEASON, phase]
+    if period < SHARP_PERIOD or not channel.traits.is_calendar:
+        return own, own
+    at = phase - LATE_ROWS + (period if phase < LATE_ROWS else 0)
+    low = high = before = cycle[SEASON, at]
+    jump = 0.0
+    for _ in range(2 * LATE_ROWS):
+        at = at + 1 if at + 1 < period else 0
+        value = cycle[SEASON, at]
+        low, high, jump, before = min(low, value), max(high, value), max(jump, abs(value - before)), value
+    return (low, high) if jump > SHARP * channel.traits.change + channel.traits.least else (own, own)
+
+
+@kernel
+def shortfall(channel: Any, cycle: Floats, phase: int, t: int, base: float) -> float:
+    """If the cycle had a sharp peak or trough a few rows ago, by how much the rows around fell short of it."""
+    period = channel.traits.period
+    phase += (period if phase < LATE_ROWS else 0) - LATE_ROWS
+    low, high = around(channel, cycle, phase)
+    own = cycle[SEASON, phase]
+    if low == high or low < own < high:
+        return 0.0
+    sign = 1.0 if own == high else -1.0
+    reached = -np.inf
+    for row in range(t - 2 * LATE_ROWS, t + 1):
+        reached = max(reached, sign * (channel.values[row % RING] - base))
+    return sign * min(reached - sign * own, 0.0)
+
+
+@kernel
+def learn(channel: Any, cycle: Floats, phase: int, residual: float, limit: float) -> None:
+    off = residual - channel.level
+    tame = min(max(off, -limit), limit)
+    channel.level += tame / channel.traits.period
+    streak = np.sign(off) * (abs(cycle[STREAK, phase]) + 1 if off * cycle[STREAK, phase] > 0 else 1)
+    is_routine = abs(streak) >= ROUTINE and tame != off
+    cycle[SEASON, phase] += off if is_routine else LEARNING * tame
+    cycle[STREAK, phase] = 0 if is_routine or tame == off else streak

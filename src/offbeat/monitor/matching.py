@@ -1,0 +1,49 @@
+"""Whether new data is what a model was fitted on."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from offbeat.arrays import Ints
+from offbeat.errors import InputError
+from offbeat.io.wording import listed
+from offbeat.monitor.profile import Profile
+
+SAME_STEP = 1.25
+"""Steps within this ratio are the same."""
+NO_TIMES = "The rows have no times, so they were taken to follow the history, one step apart."
+MADE_UP = re.compile(r"value|(channel|column)_\d+")
+
+
+def positions(channels: Sequence[str], given: Sequence[str]) -> list[int]:
+    """Where the model's channels are among those given: by name, or in order if one side has no names."""
+    place = {name.casefold(): k for k, name in enumerate(given)} | {name: k for k, name in enumerate(given)}
+    found = [place.get(name, place.get(name.casefold(), -1)) for name in channels]
+    if -1 not in found:
+        return found
+    if len(given) == len(channels) and any(all(map(MADE_UP.fullmatch, side)) for side in (channels, given)):
+        return list(range(len(given)))
+    absent = [name for name, k in zip(channels, found, strict=True) if k < 0]
+    raise InputError(
+        f"The data lacks the model's channel{'s' * (len(absent) > 1)} {listed(absent)} (it has "
+        f"{listed(given) or 'none'}); give the same channels, or fit another model."
+    )
+
+
+def require_step(profile: Profile, times: Ints) -> None:
+    """Refuse rows that come at another pace than a regular history's. A pause is not a pace."""
+    if not profile.is_regular or len(times) < 4:
+        return
+    steps = np.diff(times) / profile.step
+    if np.mean(np.abs(np.log(np.maximum(steps, 1e-9))) < np.log(SAME_STEP)) < 0.25:
+        theirs, ours = (_in_words(step * profile.step) for step in (np.median(steps), 1))
+        raise InputError(
+            f"The rows are {theirs} apart, and the model's step is {ours}; resample them, or fit another model."
+        )
+
+
+def _in_words(microseconds: float) -> str:
+    units = ("d", 86400e6), ("h", 3600e6), ("min", 60e6), ("s", 1e6), ("ms", 1e3)
+    unit, size = next((pair for pair in units if microseconds >= pair[1]), units[-1])
+    return f"{microseconds / size:.4g} {unit}"

@@ -1,0 +1,154 @@
+"""Whatever a caller hands to a monitor, as named columns; and which of them hold the times and the ids."""
+
+import sys
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import tzinfo
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+
+from offbeat.errors import InputError
+from offbeat.io import ReadOptions, cells, names
+from offbeat.io.ids import spell_id
+from offbeat.io.options import split_time
+from offbeat.io.wording import listed, quoted
+from offbeat.monitor.cells import moment
+from offbeat.series import Series
+
+MOST_ID_COLUMNS = 3
+
+
+@dataclass
+class Columns:
+    """Lists or arrays of one length. An array of times that has a zone is in UTC."""
+
+    cells: dict[str, Any]
+    zones: Mapping[str, tzinfo] | None = None
+    is_table: bool = True
+    """False for separate records, in which an absent column is only a blank."""
+    comma_is_decimal: bool = False
+    """As it is between semicolons."""
+    broken: Collection[int] = ()
+    """The rows that could not be split into cells, and hold None."""
+
+    def __len__(self) -> int:
+        return len(next(iter(self.cells.values()), ()))
+
+
+def as_columns(rows: Any, width: int) -> Columns:
+    """`width` is how many channels a bare array should have."""
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(rows, pandas.Series) and rows.index.dtype.kind == "O":  # one row of a frame
+        return as_columns(
+            ({"time": rows.name} if isinstance(rows.name, pandas.Timestamp) else {}) | rows.to_dict(), width
+        )
+    if isinstance(rows, Mapping) and not any(np.ndim(cell) for cell in rows.values()):
+        rows = [rows]
+    if isinstance(rows, list | tuple) and rows and all(isinstance(row, Mapping) for row in rows):
+        return from_records(rows)
+    if isinstance(rows, np.ndarray | np.number | list | tuple | int | float) and not getattr(
+        getattr(rows, "dtype", None), "names", None
+    ):
+        return _from_array(rows, width)
+    if isinstance(rows, str | bytes):
+        raise InputError("A monitor takes rows, not text or a path; read them first, or use offbeat watch.")
+    from offbeat.io.frames import from_memory
+
+    table = from_memory(rows)
+    found = {
+        name: column if isinstance(column, np.ndarray) else column.to_pylist()
+        for name, column in table.columns.items()
+    }
+    if isinstance(rows, Series) and rows.id is not None:
+        found["series id"] = [rows.id] * len(rows)
+    return Columns(found, table.zones)
+
+
+def from_records(rows: Sequence[Mapping[Any, Any]]) -> Columns:
+    keys = dict.fromkeys(key for row in rows for key in row)
+    return Columns({str(key): [row.get(key) for row in rows] for key in keys}, is_table=False)
+
+
+def _from_array(rows: Any, width: int) -> Columns:
+    try:
+        array = np.ma.filled(np.asanyarray(rows, dtype=np.float64), np.nan)
+    except (TypeError, ValueError):
+        raise InputError(
+            "Give rows of numbers, all of one length; or a table or dicts, with names."
+        ) from None
+    if array.ndim < 2 and array.size and width > 1:
+        array = array.reshape(1, -1)
+    if array.ndim > 2:
+        raise InputError(f"Give an array shaped (rows,) or (rows, channels), not {array.shape}.")
+    array = array if array.ndim == 2 else array.reshape(-1, 1)
+    return Columns({f"channel_{k}": column for k, column in enumerate(array.T)})
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a feed's columns are for."""
+
+    time: tuple[str, ...]
+    """None, one, or a date and a time of day."""
+    form: str | None
+    id: tuple[str, ...]
+
+
+def find_layout(
+    row: Mapping[str, Any], options: ReadOptions, channels: Collection[str], ids: Collection[str | None]
+) -> Layout | None:
+    """From the options, the names, and one row. None if that row does not show where the ids are."""
+    wanted, form = options.get("time"), None
+    if wanted and wanted not in row:
+        wanted, form = split_time(wanted)
+    free = [name for name in row if name not in channels]
+    id = _named(options.get("id"), row, "--id")
+    time = _named(wanted, row, "--time") if wanted else _times([n for n in free if n not in id], row, form)
+    if not options.get("id") and None not in ids:
+        others = [name for name in free if name not in time and not isinstance(row[name], float)]
+        tries = (some for count in range(1, MOST_ID_COLUMNS + 1) for some in permutations(others[:12], count))
+        id = next((some for some in tries if spell_id(*(row[name] for name in some)) in ids), ())
+        if not id and len(ids) > 1 and not others:
+            raise InputError(f"The model holds the series {listed(ids)}; give the rows a column of ids.")
+        if not id and (len(ids) > 1 or any(map(names.is_id, others))):
+            return None
+    return Layout(() if form == "order" else time, form, id)
+
+
+def _named(option: str | None, row: Collection[str], flag: str) -> tuple[str, ...]:
+    if not option or (option == "none" and option not in row):
+        return ()
+    known = {name.casefold(): name for name in row} | {name: name for name in row}
+    found = []
+    for wanted in [option] if option in row else map(str.strip, option.split(",")):
+        if (name := known.get(wanted, known.get(wanted.casefold()))) is None:
+            raise InputError(
+                f"There is no column {quoted(wanted)} for {flag}; choose from {listed(row, 12)}."
+            )
+        found.append(name)
+    return tuple(found)
+
+
+def _times(free: Sequence[str], row: Mapping[str, Any], form: str | None) -> tuple[str, ...]:
+    clocks = [name for name in free if isinstance(row[name], str) and cells.is_clock(row[name])]
+    for name in sorted((name for name in free if name not in clocks), key=names.is_time, reverse=True):
+        cell = row[name]
+        is_date = isinstance(cell, str) and cells.is_date(cell)
+        if is_date and ":" not in cell and clocks:
+            return name, clocks[0]
+        if is_date or (names.is_time(name) and not _is_number(cell)):
+            return (name,)
+        with suppress(ValueError):
+            if names.mentions_time(name) or not _is_number(cell):
+                moment(cell, form)
+                return (name,)
+    return ()
+
+
+def _is_number(cell: Any) -> bool:
+    return isinstance(cell, int | float | np.number) or (
+        isinstance(cell, str) and cells.sort_of(cell) == "number"
+    )

@@ -1,0 +1,94 @@
+"""The loop around a monitor: tell events, notice silence, and save the state."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from offbeat.monitor import Event, Monitor
+
+SAVING_SHARE = 0.1
+"""Unless there are events, at most this share of the time goes to saving."""
+LOOK_SECONDS = 0.25
+"""How often silence is looked for and the standings are renewed, at most."""
+
+
+class Standing(NamedTuple):
+    """One series, as of the last look."""
+
+    scores: dict[str, float]
+    open: list[Event]
+    incidents: int
+    rows: int
+    heard: float | None
+    """When it last had a row."""
+
+
+class Watch:
+    """`patience` is the seconds that a feed may lag before its silence counts."""
+
+    def __init__(self, monitor: Monitor, state: str | None, patience: float) -> None:
+        self.monitor = monitor
+        self.standings: dict[str, Standing] = {}
+        """Replaced whole, so that another thread can read it."""
+        self.stopping = False
+        self._state, self._patience = state, patience
+        self._began = time.monotonic()
+        self._heard: dict[str | None, tuple[int, float, float | None]] = {}
+        self._opened = Counter[str | None]()
+
+    def run(
+        self, source: Iterable[list[Event]], tell: Callable[[list[Event]], None], note: Callable[[str], None]
+    ) -> None:
+        """Until the source ends or `stopping` is set. Events are told before the state is saved.
+
+        So a kill between the two repeats them, and never loses them.
+        """
+        monitor, saved, save_at, look_at = self.monitor, self.monitor.rows, 0.0, 0.0
+        self._heard = {id: (tracker.judged, self._began, None) for id, tracker in monitor.trackers.items()}
+        try:
+            for events in source:
+                if (now := time.monotonic()) >= look_at or events:
+                    events += self._look(now, events)
+                    look_at = now + max(LOOK_SECONDS, (time.monotonic() - now) / SAVING_SHARE)
+                tell(events)
+                for news in monitor.log.news():
+                    note(news)
+                if self._state and (events or (monitor.rows != saved and now >= save_at)):
+                    began, saved = time.monotonic(), monitor.rows
+                    monitor.save(self._state)
+                    save_at = began + (time.monotonic() - began) / SAVING_SHARE
+                if self.stopping:
+                    break
+        finally:
+            for news in monitor.log.news(growth=1):
+                note(news)
+        if self._state:
+            monitor.save(self._state)
+
+    def _look(self, now: float, events: list[Event]) -> list[Event]:
+        """Open a gap in each series that has been silent for too long."""
+        monitor, gaps = self.monitor, []
+        watched = [id for id in monitor.parts if id is not None or not monitor.trackers]
+        for id in dict.fromkeys([*monitor.trackers, *watched]):
+            judged = monitor.trackers[id].judged if id in monitor.trackers else 0
+            count, since, _ = self._heard.get(id, (0, self._began, None))
+            if judged != count:
+                self._heard[id] = judged, now, time.time()
+            elif now - since > self._patience and id not in monitor.unchecked:
+                gaps += monitor.silence(now - since - self._patience, id)
+        self._opened.update(event.series for event in events + gaps if event.status == "open")
+        self.standings = {id or "": self._standing(id) for id in monitor.trackers}
+        return gaps
+
+    def _standing(self, id: str | None) -> Standing:
+        tracker = self.monitor.trackers[id]
+        scores = zip(tracker.profile.channels, tracker.scores.tolist(), strict=True)
+        return Standing(
+            {channel: score for channel, score in scores if not math.isnan(score)},
+            tracker.judge.standing(),
+            self._opened[id],
+            tracker.judged,
+            self._heard.get(id, (0, 0, None))[2],
+        )
