@@ -19,7 +19,7 @@ def browser():
         pytest.skip("Chromium is not on PATH")
     with sync_playwright() as playwright:
         expect.set_options(timeout=60_000)  # for a loaded machine
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
 
 
 @pytest.fixture
@@ -203,7 +203,7 @@ def test_missing_data_is_grey_on_the_map_and_in_the_plot(visit):
 
 
 def test_any_channel_of_a_wide_table_can_be_added(visit):
-    page = visit(findings(wide(250, timed=False)), "#incident-1")
+    page = visit(findings(wide(250, 1300, timed=False)), "#incident-1")
     page.select_option("#channels", "249")
     expect(labels(page)).to_have_text(["c0", "c249", "score"])
     assert page.evaluate("plot.layout.shapes[0].x0") == 1199.5

@@ -71,13 +71,6 @@ def shading(incident: Incident, series: Series) -> tuple[float, float]:
     return min(ends) - half_step, max(ends) + half_step
 
 
-def surroundings(span: tuple[int, int], rows: int) -> tuple[int, int]:
-    """Enough on either side to see what is usual, and to see a day's rhythm beside a fault of hours."""
-    start, stop = span
-    context = max(150, 3 * (stop - start))
-    return max(0, start - context), min(rows, stop + context)
-
-
 def title(series: Series | Summary) -> str:
     if not has_dates(series):
         return "row"

@@ -56,6 +56,12 @@ class Lines:
             self.checked.scores, None, np.asarray(self.checked.series.missing.all(axis=1)), spans
         )
 
+    def surroundings(self, span: tuple[int, int]) -> tuple[int, int]:
+        """A close-up's rows: enough to see what is usual, and a day's rhythm beside a fault of hours."""
+        start, stop = span
+        context = max(min(150, (self.detail - (stop - start)) // 2), 3 * (stop - start))
+        return max(0, start - context), min(len(self.x), stop + context)
+
     def _line(
         self, y: Floats, expected: Floats | None, missing: Bools, spans: Sequence[tuple[int, int]]
     ) -> Line:
@@ -63,7 +69,7 @@ class Lines:
         signals = [y] if expected is None else [y, y - expected]
         # Beside a dense close-up, a sparse line would look like a change in the data.
         points = max(self.points, self.detail) if spans else self.points
-        rows = thinning.rows_to_draw(signals, missing, points, spans, self.detail)
+        rows = thinning.rows_to_draw(signals, missing, points, map(self.surroundings, spans), self.detail)
         before, after = self._blanks(missing).T
         ends = np.r_[before, after]
         rows = np.union1d(rows, ends[~missing[ends]])

@@ -96,7 +96,7 @@ def _series(
     whole, order = None, list(blamed | dict.fromkeys(column_of.values()))
     if most_channels > MOST_CHANNELS:
         cells = min(MOST_MAP_CELLS, lines.points * CELLS_PER_POINT // 2)
-        close_ups = [axis.surroundings(entry.span, len(series)) for entry in entries]
+        close_ups = [lines.surroundings(entry.span) for entry in entries]
         detail = min(MOST_DETAIL_CELLS, lines.points * CELLS_PER_POINT // 2 // max(1, len(entries)))
         whole = channel_map.build(checked, unchecked, cells, close_ups, detail)
         order = channel_map.by_interest(whole.codes, blamed)
@@ -122,7 +122,7 @@ def _series(
         "channels": channels,
         "firstChannels": sorted(place[series.channels[column]] for column in first),
         "score": _line("score", lines.score([entry.span for entry in entries])),
-        "incidents": [_incident(entry, checked, lines.x, place) for entry in entries]
+        "incidents": [_incident(entry, lines, place) for entry in entries]
         + [_marks(incident, series, place) for incident in unlisted],
         "map": whole
         and {
@@ -141,16 +141,18 @@ def _marks(incident: Incident, series: Series, place: dict[str, int]) -> dict[st
     }
 
 
-def _incident(entry: Entry, checked: Checked, x: Floats, place: dict[str, int]) -> dict[str, Any]:
+def _incident(entry: Entry, lines: Lines, place: dict[str, int]) -> dict[str, Any]:
+    checked, x = lines.checked, lines.x
     incident, series, (start, stop) = entry.incident, checked.series, entry.span
-    marks, around = _marks(incident, series, place), x[slice(*axis.surroundings(entry.span, len(x)))]
+    marks, around = _marks(incident, series, place), x[slice(*lines.surroundings(entry.span))]
     peak = None
     if incident.channels and incident.observed is not None and incident.expected is not None:
-        values = series.values[start:stop, series.channels.index(incident.channels[0])]
+        column = series.channels.index(incident.channels[0])
         # `observed` may be a rate or a spread, which has no place on the channel's own axis.
-        rows = np.flatnonzero(values == incident.observed)
-        if len(rows) == 1:
-            peak = {"x": x[start + rows[0]], "observed": incident.observed, "expected": incident.expected}
+        rows = start + np.flatnonzero(series.values[start:stop, column] == incident.observed)
+        if len(rows):
+            row = rows[np.abs(checked.expected[rows, column] - incident.expected).argmin()]
+            peak = {"x": x[row], "observed": incident.observed, "expected": incident.expected}
     view = [min(around.min(), marks["shade"][0]), max(around.max(), marks["shade"][1])]
     return marks | {"number": entry.number, "view": view, "peak": peak}
 

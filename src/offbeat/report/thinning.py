@@ -34,7 +34,7 @@ def rows_to_draw(
     parts = [(0, len(present), points)]
     for span in spans:
         start, stop = np.searchsorted(present, span)
-        margin = max((detail - (stop - start)) // 2, (stop - start) // 2)
+        margin = max((detail - (stop - start)) // 2, 0)
         parts.append((max(0, start - margin), min(len(present), stop + margin), detail))
     kept = [
         first + extremes(y[first:last], most if last - first <= most else most // len(signals))

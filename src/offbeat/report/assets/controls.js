@@ -29,6 +29,8 @@ async function show(change) {
 function markIncident(number) {
   const current = links.find((link) => Number(link.dataset.number) === number);
   for (const link of links) link.setAttribute("aria-current", link === current);
+  const list = byId("list");
+  if (current) list.scrollTop = Math.min(current.offsetTop, Math.max(list.scrollTop, current.offsetTop + current.offsetHeight - list.clientHeight));
   return current;
 }
 

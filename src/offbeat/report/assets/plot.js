@@ -27,8 +27,8 @@ function shade(view, incident, yref) {
 function peakMarks(series, peak, yaxis) {
   const [x, rose] = [toAxis(series, peak.x), peak.observed > peak.expected];
   return {
-    x: [x, x], y: [peak.observed, peak.expected], yaxis, mode: "lines+markers+text", hoverinfo: "skip",
-    text: ["observed", "expected"], textposition: rose ? ["top right", "bottom right"] : ["bottom right", "top right"],
+    x: [x, x], y: [peak.observed, peak.expected], yaxis, mode: "lines+markers+text", hoverinfo: "skip", cliponaxis: false,
+    text: ["observed", "expected"], textposition: rose ? ["top center", "bottom center"] : ["bottom center", "top center"],
     textfont: { color: [colours.incident, "#9a6700"], size: 11 }, line: { color: colours.incident, width: 1, dash: "dot" },
     marker: { size: 8, color: [colours.incident, "white"], line: { color: [colours.incident, colours.expected], width: 1.5 } },
   };
@@ -85,7 +85,7 @@ function panel(view, channel, number, visible, height) {
     height, traces: traces.filter((trace) => trace?.x?.length),
     shapes: shaded.map((one) => shade(view, one, `${yaxis} domain`)),
     hasBlanks: line.blanks.some(([from, to]) => to > range[0] && from < range[1]),
-    axis: { ...axisStyle, fixedrange: true, nticks: Math.ceil(height / 40) + 3, ticklabelstandoff: 4, exponentformat: "SI", range: limits },
+    axis: { ...axisStyle, fixedrange: true, nticks: Math.min(9, Math.ceil(height / 18)), ticklabelstandoff: 4, exponentformat: "SI", range: limits },
     title: {
       text: line.label + line.remark, xref: "paper", x: 0, xanchor: "left", yref: `${yaxis} domain`,
       y: 1, yanchor: "bottom", showarrow: false, font: { size: 12, weight: 600, color: isScore ? colours.score : colours.text },
