@@ -92,9 +92,9 @@ def into_table(
             continue
         labels[series.input_rows] |= planted.labels[series.row_of_input]
         for name, old, new in zip(series.channels, series.values.T, planted.values.T, strict=True):
-            at = np.flatnonzero((new != old)[series.row_of_input])
-            numbers[name][series.input_rows[at]] = new[series.row_of_input[at]]
-            changed[name][series.input_rows[at]] = True
+            hit = np.flatnonzero((new != old)[series.row_of_input])
+            numbers[name][series.input_rows[hit]] = new[series.row_of_input[hit]]
+            changed[name][series.input_rows[hit]] = True
         key += _key_rows(series, planted.anomalies)
     if not key:
         raise InputError(failures[0])
@@ -109,6 +109,8 @@ def into_table(
         elif not as_written and not isinstance(data, pd.DataFrame):
             frame.isetitem(at, _whole_numbers(frame.iloc[:, at]).array)
     frame = frame.drop(columns=LABEL, errors="ignore").assign(**{LABEL: labels.astype(np.int64)})
+    if as_written and len(cells.unnamed) < len(cells.columns):
+        frame = frame.rename(columns=dict.fromkeys(cells.unnamed, ""))
     return Injected(frame, pd.DataFrame(key, columns=_KEY), notes + failures)
 
 
@@ -117,7 +119,7 @@ def write_csv(frame: pd.DataFrame, file: TextIO, defuse: Callable[[str], str]) -
     frame = frame.copy(deep=False)
     for at in range(frame.shape[1]):
         if pd.api.types.is_string_dtype((column := frame.iloc[:, at]).dtype):
-            risky = column.astype("string").str.match(r"\s*([=@]|[+-].*([(|!]|[A-Za-z]\$?\d))", na=False)
+            risky = column.astype("string").str.match(r"\s*([=@]|[+-].*[^\d\s.,:%+-])", na=False)
             if (risky := risky & pd.to_numeric(column.where(risky), errors="coerce").isna()).any():
                 frame.isetitem(at, column.mask(risky, column[risky].map(defuse)).array)
     frame.to_csv(file, index=False, header=[defuse(str(name)) for name in frame.columns], lineterminator="\n")
@@ -154,9 +156,9 @@ def _frame(data: Any, cells: Table) -> pd.DataFrame:
     columns = {}
     for name, column in cells.columns.items():
         if not isinstance(column, np.ndarray):
-            columns[name] = column.to_pandas()
+            columns[name] = column.cast("large_string").to_pandas()
         elif name in cells.zones:
-            columns[name] = pd.Series(column).dt.tz_localize("UTC").dt.tz_convert(cells.zones[name])
+            columns[name] = pd.Series(pd.DatetimeIndex(column, tz="UTC").tz_convert(cells.zones[name]))
         else:
             columns[name] = pd.Series(column)
     return pd.DataFrame(columns)
@@ -165,7 +167,6 @@ def _frame(data: Any, cells: Table) -> pd.DataFrame:
 def _with_numbers(
     column: "pd.Series[Any]", numbers: Floats, changed: Bools, as_written: bool
 ) -> "pd.Series[Any]":
-    is_whole = bool((np.abs(numbers) < 2**53).all() and (numbers % 1 == 0).all())
     if pd.api.types.is_string_dtype(column.dtype) and as_written:
         # New values have a decimal point and no unit, so 1.000,25 and 990 ms cannot stand beside them.
         plain = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
@@ -177,10 +178,13 @@ def _with_numbers(
         return column.mask(changed, pd.to_timedelta(numbers, unit="s").to_numpy())
     if column.dtype.kind == "f":
         return pd.Series(numbers).astype(column.dtype)
-    if column.dtype.kind in "iu":  # integers past 2**53 would not survive a float
-        return column.astype("Int64" if column.hasnans else np.int64).mask(
-            changed, np.where(changed, numbers, 0).astype(np.int64)
-        )
+    if column.dtype.kind in "iu":  # cell by cell, since integers past 2**53 would not survive a float
+        new, bounds = numbers[changed], np.iinfo(column.dtype.type)
+        fits = ((bounds.min <= new) & (new <= bounds.max)).all()
+        column = column.copy().astype(column.dtype if fits else "Int64" if column.hasnans else np.int64)
+        column[changed] = new.astype(column.dtype.type)
+        return column
+    is_whole = (np.abs(numbers) < 2**53).all() and (numbers % 1 == 0).all()
     return pd.Series(numbers.astype(np.int64) if is_whole else numbers)
 
 

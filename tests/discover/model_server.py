@@ -32,7 +32,7 @@ class Says:
             "role": "assistant",
             "content": [thinking, {"type": "text", "text": self.text}] if self.text else [],
             "stop_reason": ENDINGS[self.ending][1],
-            "usage": {"input_tokens": 900, "output_tokens": 100},
+            "usage": {"input_tokens": 600, "cache_read_input_tokens": 300, "output_tokens": 100},
         }
 
 

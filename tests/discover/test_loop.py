@@ -110,7 +110,8 @@ def test_the_newer_name_of_the_reply_limit_is_used_where_asked_for(discover):
 def test_the_token_budget_holds_across_runs(discover):
     with serving(*[Says("No.")] * 9) as server:
         for _ in range(2):
-            assert "--tokens is spent" in discover(*arguments(server), "--tokens", 3300).stderr
+            output = discover(*arguments(server), "--tokens", 3300).output
+            assert "--tokens is spent" in output and "No try beat the seed" in output
     assert len(server.requests) == 3 and server.requests[-1]["max_tokens"] < 1300
 
 

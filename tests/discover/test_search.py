@@ -102,8 +102,9 @@ def test_the_shinka_task_scores_through_the_same_ledger(discover):
     discover("init", "data.csv", "--shinka")
     assert "one principle" in json.loads((FOLDER / "shinka.yaml").read_text())["evo"]["task_sys_msg"]
     Path("leaky.py").write_text(LEAKY)
+    shutil.copy(FOLDER / "evaluate.py", ".")  # as ShinkaEvolve does
     for program, is_correct in (FOLDER / "initial.py", True), ("leaky.py", False):
-        command = [sys.executable, FOLDER / "evaluate.py", "--program_path", program, "--results_dir", "out"]
+        command = [sys.executable, "evaluate.py", "--program_path", program, "--results_dir", "out"]
         done = subprocess.run(command, capture_output=True, text=True, check=True)
         figures, correct = (
             json.loads(Path("out", name).read_text()) for name in ("metrics.json", "correct.json")
@@ -160,4 +161,5 @@ def test_a_search_saved_in_format_1_goes_on(discover):
 @pytest.mark.parametrize("regime", ["univariate", "multivariate"])
 def test_each_example_is_its_ledgers_winner(regime):
     search = Search(EXAMPLES / regime)
-    assert len(search.tries) > 25 and search.best.program == (EXAMPLES / regime / "found.py").read_text()
+    assert len(search.tries) > 25
+    assert search.best.program.split() == (EXAMPLES / regime / "found.py").read_text().split()

@@ -104,6 +104,14 @@ def test_missing_cells_and_earlier_labels_stay(frame):
     assert result[["flow", "count"]].isna().equals(frame[["flow", "count"]].isna())
 
 
+def test_narrow_integers_keep_their_type_or_widen_but_never_wrap(frame):
+    counts = frame[["count"]]
+    wanted = offbeat.inject(counts, types=["extremum"])["count"]
+    assert wanted.min() < 0
+    for given, kept in ("int16", "int16"), ("uint8", "int64"):
+        assert offbeat.inject(counts.astype(given), types=["extremum"])["count"].equals(wanted.astype(kept))
+
+
 def test_formulas_stay_text(frame):
     frame.assign(remark="=1+1").rename(columns={"flow": "@flow"}).to_csv("in.csv", index=False)
     run("in.csv", "-o", "out.csv")

@@ -2,13 +2,14 @@
 
 import json
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from offbeat.cli.inject import mix_option, seed_option
-from offbeat.cli.options import reading_options, take_reading
+from offbeat.cli.options import Command, reading_options, take_reading
 from offbeat.cli.streams import progress_bar, say_note, say_notes
 from offbeat.errors import InputError
 from offbeat.files import expanded
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 DEFAULT_FOLDER = "offbeat-search"
 
 
-def _number(name: str, default: float | None, least: float, help: str) -> Any:
+def _number(name: str, default: float | None, least: float, help: str) -> Callable[[Command], Command]:
     kind = click.FloatRange(min=least) if isinstance(least, float) else click.IntRange(min=least)
     return click.option(name, type=kind, default=default, show_default=True, metavar="N", help=help)
 
@@ -39,7 +40,7 @@ _folder_option = click.option(
 )
 
 
-def _setup_options(function: Any) -> Any:
+def _setup_options(function: Command) -> Command:
     for option in reversed(
         [
             click.option("--normal-until", metavar="TIME|ROWS", help="Use only the data before this."),
@@ -176,7 +177,7 @@ def evaluate(folder: Path, program: str | None, message: bool, form: str) -> Non
 
 @command.command("report")
 @_folder_option
-@click.option("--against", metavar="NAME", multiple=True, help="One more detector to rank, such as mscad.")
+@click.option("--against", metavar="NAME", multiple=True, help="One more detector to rank: 'NAME KEY=VALUE'.")
 def report(folder: Path, against: tuple[str, ...]) -> None:
     """Rank the best program and the built-in detectors on unseen anomalies."""
     from offbeat.discover.search import Search
@@ -186,9 +187,9 @@ def report(folder: Path, against: tuple[str, ...]) -> None:
 
 def _open(names: tuple[str, ...], folder: Path, options: dict[str, Any]) -> "Search":
     """Make the search, or open the one that these inputs made."""
-    from offbeat.batch import find_inputs
     from offbeat.discover import cases, regions
     from offbeat.discover.search import Search
+    from offbeat.fleet import find_inputs
     from offbeat.sandbox import Limits, require_confinement
 
     if not names:
@@ -210,16 +211,20 @@ def _open(names: tuple[str, ...], folder: Path, options: dict[str, Any]) -> "Sea
         progress(0, 1, "Injecting anomalies")
         arrays = cases.make(found, options["seed"], options["mix"], options["injections"])
         search = Search.create(folder, arrays, limits, options["seed"], options["mix"])
-    say_notes(notes)
+    say_notes(inputs.notes + notes)
     return search
 
 
 def _report(search: "Search", against: tuple[str, ...]) -> None:
+    from offbeat.cli.bench import split_spec
+    from offbeat.detectors import detector
     from offbeat.discover import final
     from offbeat.discover.search import FOUND, PLOT
 
+    specs = {spec: split_spec(spec, {}) for spec in against}
+    others = {spec: detector(name, **parameters) for spec, (name, parameters) in specs.items()}
     with progress_bar("Scoring") as progress:
-        result = final.report(search, against, progress)
+        result = final.report(search, others, progress)
     say_notes(result.notes)
     click.echo(f"{FOUND} is try {search.best.number}, with {search.best.outcome}. On unseen anomalies:\n")
     width = max(len(printable(one.name)) for one in result.standings)

@@ -65,9 +65,9 @@ def command(source: str, out: str, key: str | None, **options: Any) -> None:
         injected = injecting.into_table(source, reading, **options)
         if out == "-":
             injecting.write_csv(injected.table, sys.stdout, for_spreadsheet)
-        for path, table in (out, injected.table), (key, injected.key):
-            if path and path != "-":
-                with atomic_text(path) as file:
+        for name, table in (out, injected.table), (key, injected.key):
+            if name and name != "-":
+                with atomic_text(name) as file:
                     injecting.write_csv(table, file, for_spreadsheet)
     say_notes(injected.notes)
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(injected.key["type"]).most_common())

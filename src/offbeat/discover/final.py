@@ -1,16 +1,16 @@
 """Was the search worth it? The winner meets the built-in detectors on anomalies that it has not seen."""
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from offbeat.arrays import Floats
-from offbeat.detectors import detector
+from offbeat.detectors import Detector, detector
 from offbeat.discover import harness
 from offbeat.discover.search import FOUND, Search
-from offbeat.errors import OffbeatError
+from offbeat.errors import InputError, OffbeatError
+from offbeat.sandbox import ProgramError
 
 RIVALS = ("neighbors", "spectral", "zscore")
 """The built-in detectors that train no network."""
@@ -32,27 +32,20 @@ class Report:
     notes: list[str]
 
 
-def report(search: Search, also: Sequence[str], progress: Callable[[int, int, str], None]) -> Report:
+def report(search: Search, also: Mapping[str, Detector], progress: Callable[[int, int, str], None]) -> Report:
     winner, injections = search.best, search.load("report")
-    cases = [case for cases in injections for case in cases]
-    rivals = {name: detector(name) for name in (*RIVALS, *also)}
-    results: dict[str, tuple[Floats, float]] = {}
+    rivals = {name: detector(name) for name in RIVALS} | dict(also)
     notes = []
-    for done, name in enumerate([FOUND, *rivals]):
+    progress(0, len(rivals) + 1, f"Scoring {FOUND}")
+    try:
+        results = {FOUND: harness.run_program(winner.program, injections, search.limits)}
+    except ProgramError as error:
+        raise OffbeatError(f"The winner failed on the unseen anomalies ({error}); search on.") from None
+    for done, (name, other) in enumerate(rivals.items(), 1):
         progress(done, len(rivals) + 1, f"Scoring {name}")
         try:
-            if done == 0:
-                results[FOUND] = harness.run_program(winner.program, injections, search.limits)
-                continue
-            began = time.monotonic()
-            scores = [rivals[name].fit(case.train).score(case.test) for case in cases]
-            seconds = time.monotonic() - began
-            results[name] = np.array(list(map(harness.accuracy, cases, scores))), seconds
-        except OffbeatError as error:
-            if done == 0:
-                raise OffbeatError(
-                    f"The winner failed on the unseen anomalies ({error}); search on."
-                ) from None
+            results[f"./{name}" if name == FOUND else name] = harness.run_detector(other, injections)
+        except InputError as error:
             notes.append(f"Left out {name}: {error}")
 
     standings = [
@@ -65,6 +58,8 @@ def report(search: Search, also: Sequence[str], progress: Callable[[int, int, st
     search.ledger.add_report(
         {"winner": winner.number, "scores": {one.name: round(one.score, 6) for one in standings}}
     )
+    if winner.number == 0:
+        return Report(standings, f"No try beat the seed, so {FOUND} is still a plain z-score.", notes)
     return Report(standings, _verdict(results[FOUND][0] - results[rival][0], rival), notes)
 
 
@@ -77,5 +72,5 @@ def _verdict(gains: Floats, rival: str) -> str:
     low, high = np.quantile([rng.choice(gains, len(gains)).mean() for _ in range(2000)], [0.025, 0.975])
     gap += f" (95% interval {low:+.3f} to {high:+.3f})"
     if low > 0:
-        return f"{gap}: on these synthetic anomalies, the search paid off."
+        return f"{gap}: it is better on synthetic anomalies; try both on a real fault before you switch."
     return f"{gap}: " + (f"keep to {rival}." if high < 0 else "the difference may be chance.")

@@ -46,8 +46,8 @@ def run(
             return "tokens"
         try:
             reply = model.ask(system, text, min(reply_tokens, left), deadline, say)
-        except OutOfTimeError as error:
-            say(f"{error} within the time left.")
+        except OutOfTimeError as late:
+            say(str(late))
             return "minutes"
         except PromptTooLongError:
             if context <= LEAST_CONTEXT:

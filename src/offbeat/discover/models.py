@@ -24,8 +24,8 @@ class Reply(NamedTuple):
     text: str
     problem: str | None
     """CutOff or Refused."""
-    tokens: int | None
-    """In and out, if the server counts them."""
+    tokens: int
+    """In and out, or 0 if the server does not count them."""
 
 
 class ModelError(OffbeatError):
@@ -66,7 +66,7 @@ class Model(ABC):
                 self._has_answered = True
                 return reply._replace(text=self._without_keys(reply.text))
             except self._sdk.APIStatusError as error:
-                trouble = self._passing_trouble(error)
+                self._has_answered, trouble = True, self._passing_trouble(error)
                 asked = error.response.headers.get("retry-after", "")
                 wait = float(asked) if re.fullmatch(r"\d+(\.\d+)?", asked) else wait
             except self._sdk.APIConnectionError:
@@ -78,7 +78,7 @@ class Model(ABC):
                     "The server's answer is not a model's reply; check --base-url and --api."
                 ) from None
             if time.monotonic() + wait >= deadline:
-                raise OutOfTimeError(trouble)
+                raise OutOfTimeError("No reply could come in the time left.")
             if wait > _LONGEST_WAIT or attempt + 1 == _MOST_ATTEMPTS:
                 break
             say(f"{trouble}; trying again in {wait:g} s.")
@@ -135,7 +135,7 @@ class OpenAIModel(Model):
             return self._request(system, prompt, max_tokens, seconds)
         choice = answer.choices[0]
         problem = {"length": "CutOff", "content_filter": "Refused"}.get(choice.finish_reason)
-        tokens = answer.usage.total_tokens if answer.usage else None
+        tokens = answer.usage.total_tokens if answer.usage else 0
         return Reply(choice.message.content or "", "Refused" if choice.message.refusal else problem, tokens)
 
 
@@ -164,7 +164,8 @@ class AnthropicModel(Model):
             timeout=seconds,
         )
         text = "".join(block.text for block in answer.content if block.type == "text")
-        tokens = answer.usage.input_tokens + answer.usage.output_tokens if answer.usage else None
+        kinds = ("input", "cache_creation_input", "cache_read_input", "output")
+        tokens = sum(getattr(answer.usage, f"{kind}_tokens", None) or 0 for kind in kinds)
         return Reply(text, dict(self._PROBLEMS).get(answer.stop_reason), tokens)
 
 

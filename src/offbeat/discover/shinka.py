@@ -17,7 +17,9 @@ import json
 import subprocess
 from pathlib import Path
 
-PYTHON = {python!r}  # one that has offbeat installed
+# ShinkaEvolve runs a copy of this file, elsewhere and perhaps under another Python.
+PYTHON = {python!r}
+SEARCH = {folder!r}
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--program_path", required=True)
@@ -25,7 +27,7 @@ parser.add_argument("--results_dir", required=True, type=Path)
 options = parser.parse_args()
 
 command = [PYTHON, "-P", "-m", "offbeat", "discover", "eval", "--format", "json"]
-command += ["--dir", str(Path(__file__).parent), "--program", options.program_path]
+command += ["--dir", SEARCH, "--program", options.program_path]
 result = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 metrics = {{
     "combined_score": result["score"] or 0.0,
@@ -51,7 +53,7 @@ def export(search: Search) -> None:
     }
     files = {
         "initial.py": f"# EVOLVE-BLOCK-START\n{brief.SEED}\n\n# EVOLVE-BLOCK-END\n",
-        "evaluate.py": _EVALUATE.format(python=sys.executable),
+        "evaluate.py": _EVALUATE.format(python=sys.executable, folder=str(search.folder.resolve())),
         CONFIG: json.dumps({"evo": config}, indent=2) + "\n",
     }
     for name, text in files.items():
