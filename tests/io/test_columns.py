@@ -47,7 +47,7 @@ def test_left_out_with_a_note(name, values):
         ("time", NOISE + 5),
         ("T", np.sort(NOISE)),
         ("response_time", NOISE * 1e8 + 1.7e9),
-        ("bytes", 1_700_000_000 + np.arange(ROWS) * 60),
+        ("bytes", 1_700_000_000 + np.arange(ROWS) ** 2),
         ("constant", np.zeros(ROWS)),
     ],
 )
@@ -86,6 +86,8 @@ def long_table(**keys):
         ({"unique_id": [4, 17]}, ["4", "17"]),
         ({"Anlage": ["007", "7"]}, ["007", "7"]),
         ({"turbine": [1, 2, 3]}, ["1", "2", "3"]),
+        ({"depth": [0.5, 1.5]}, ["0.5", "1.5"]),
+        ({"indoor": [False, True]}, ["False", "True"]),
         ({"city": ["Oslo", "Rome"]}, ["Oslo", "Rome"]),
         ({"host": ["a", "b"], "metric": ["cpu", "mem"]}, ["a/cpu", "a/mem", "b/cpu", "b/mem"]),
     ],

@@ -20,6 +20,8 @@ def as_lines(records, end="\n"):
 FORMS = {
     "lines": as_lines(RECORDS),
     "lines from windows": ("\ufeff" + as_lines(RECORDS, "\r\n\r\n")).encode("utf-16-le"),
+    "lines from a chat": f"```json\n{as_lines(RECORDS)}```\n",
+    "lines with commas": as_lines(RECORDS, ",\r"),
     "packed lines": gzip.compress(as_lines(RECORDS).encode()),
     "an absent key": as_lines([RECORDS[0], {"time": RECORDS[1]["time"]}, RECORDS[2]]),
     "a state word": as_lines([RECORDS[0], RECORDS[1] | {"x": "Bad"}, RECORDS[2]]),

@@ -34,6 +34,7 @@ SPELLINGS = {
     "long preamble": "".join(f"# setting {i}: on\n" for i in range(120)) + CLEAN,
     "groups": "when,sensors,\n" + CLEAN,
     "units": f"{HEADER}\nUTC,kW,°C\n{BODY}",
+    "units that start with a digit": f"{HEADER}\n,1/min,1/s\n{BODY}",
     "bracketed units": f"{HEADER}\n,[kW],[K]\n{BODY}",
     "logger": f"TOA5,site,CR1000,1234,Std.32\n{HEADER}\nTS,Volts,degC\n,Avg,Avg\n{BODY}",
     "totals": CLEAN + "Total,0.75,63\n",

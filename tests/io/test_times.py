@@ -37,6 +37,10 @@ def table(cells, header="time"):
         "%Y%m%d%H%M%S",
         "%Y%m%d%H",
         "%d %b %Y %I %p",
+        "%H:%M %d/%m/%Y",
+        "%b %d, %Y at %I:%M %p",
+        "%b %d, %Y @ %H:%M:%S.000",
+        "%d.%m.%Y %H:%M - %d.%m.%Y %H:59",
         "%d.%m.%Y %H.%M",
         "%d/%m/%Y %Hh%M",
     ],
@@ -55,6 +59,9 @@ def test_spellings(read_text, spelling):
         ("Date;Time", "%d/%m/%Y;%H.%M.%S"),
         ("Date;Time", "%Y-%m-%d;%H%M"),
         ("Date;Time", "%Y%m%d;%H%M%S"),
+        ("Date;Time", "%m/%d/%Y;%I %p"),
+        ("Date;Time", "%Y-%m-%d;%H:%M:%SZ"),
+        ("Datum;Uhrzeit", "%d.%m.%Y;%H:%M - %H:59"),
         ("date;hour", "%Y-%m-%d;%H"),
         ("year;month;day;hour", "%Y;%m;%d;%H"),
     ],
@@ -65,18 +72,21 @@ def test_times_in_several_columns(read_text, header, spelling):
 
 
 @pytest.mark.parametrize("per_second", [1, 1.0, 10**3, 10**6, 10**9])
-@pytest.mark.parametrize("header", ["timestamp", "created_at", ""])
+@pytest.mark.parametrize("header", ["timestamp", "created_at", "", "clock"])
 def test_epochs(read_text, per_second, header):
     series = read_text(table([int(t.timestamp()) * per_second for t in TIMES], header))
     assert (series.time.tolist(), series.zone) == (TIMES.tolist(), UTC)
 
 
-def test_spreadsheet_serial_numbers(read_text):
+@pytest.mark.parametrize("header", ["time", "Datum/Zeit", ""])
+def test_spreadsheet_serial_numbers(read_text, header):
     serials = [round(t.timestamp() / 86400 + 25569, 6) for t in TIMES]
-    assert read_text(table(serials)).time.tolist() == TIMES.tolist()
+    assert read_text(table(serials, header)).time.tolist() == TIMES.tolist()
 
 
-@pytest.mark.parametrize("spelling", ["%Y-%m", "%b %Y", "%b-%y", "%YM%m", "%m/%Y", "%d/%m/%Y", "%m/%d/%Y"])
+@pytest.mark.parametrize(
+    "spelling", ["%Y-%m", "%b %Y", "%b-%y", "%YM%m", "%Y%m", "%m/%Y", "%d/%m/%Y", "%m/%d/%Y"]
+)
 def test_months(read_text, spelling):
     months = pd.date_range("2021-01-01", periods=30, freq="MS")
     assert read_text(table(months.strftime(spelling))).time.tolist() == months.tolist()
@@ -126,6 +136,8 @@ def test_offsets(read_text):
     series = read_text(table(["2024-01-01T09:00:00+05:30", "2024-01-01T10:00:00+05:30"]))
     assert series.time[0] == np.datetime64("2024-01-01T03:30")
     assert series.zone == timezone(timedelta(hours=5.5))
+    apart = read_text(table(["2024-01-01;09:00+05:30", "2024-01-01;10:00+05:30"], "Date;Time"))
+    assert (apart.time.tolist(), apart.zone) == (series.time.tolist(), series.zone)
     changing = read_text(table(["27.10.2024 02:30 +02:00", "27.10.2024 02:30 +01:00"]))
     assert changing.step == np.timedelta64(1, "h")
 

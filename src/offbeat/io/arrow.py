@@ -76,7 +76,9 @@ def to_numpy(array: Any) -> Any:
         parts.append(part)
     if len(parts) == 1:
         return parts[0]
-    return np.concatenate(parts or [np.empty(0)], dtype="M8[us]" if stored == "M8[s]" and parts else None)
+    return np.concatenate(
+        parts or [np.empty(0)], dtype="M8[us]" if stored in ("M8[s]", "M8[ms]") and parts else None
+    )
 
 
 def _bits(buffer: Any) -> Bools:

@@ -13,7 +13,7 @@ MONTHS = (
 _MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]{{0,7}}\.?"
 _MONTH_AND_TWO_DIGITS = r"(jan|feb|m[aä]r|mrz|apr|ma[yi]|ju[nl]|aug|sept?|o[ck]t|nov|de[cz])[-' ](\d\d)$"
 _DATE = re.compile(
-    r"(?:[a-z]{3,9}\.?,? )?(?:"
+    r"(?:[a-z]{3,9}\.?,? |\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?,? )?(?:"
     r"\d{4}([-/.]) ?\d\d?\1 ?\d\d?|\d\d?([-/.]) ?\d\d?\2 ?(?:\d{4}|\d\d)|\d{4}[-/]\d\d|\d\d?/\d{4}"
     r"|\d{4}[- ]?Q[1-4]|Q[1-4][- ]\d{4}|\d{4}-?W\d\d(?:-?[1-7])?|\d{4}M\d\d"
     rf"|{_MONTH_AND_TWO_DIGITS}"
@@ -21,11 +21,15 @@ _DATE = re.compile(
     rf"|\d{{1,4}}(?:st|nd|rd|th|\.)?[-/ ]?{_MONTH}[-/, ]*\d{{2,4}}"
     rf"|{_MONTH}[-/ ]+(?:\d\d?(?:st|nd|rd|th)?[-/, ]+(?:\d{{4}}|\d\d(?!:))|\d{{4}})|\d{{4}}[- ]{_MONTH}"
     rf"|{_MONTH} +\d\d? \d\d:\d\d:\d\d (?:[a-z]{{3,5}} )?\d{{4}}"
-    r")(?:$|[T ,_:]+\d)",
+    r")(?:$|[T ,_:]+(?:(?:at|um|[-@à]) )?\d)",
     re.IGNORECASE,
 )
 _PLAIN_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
-_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)?|[012]?\d\.[0-5]\d\.[0-5]\d", re.I)
+_CLOCK = re.compile(
+    r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)?( ?(z|utc|uhr|[-+]\d\d:?\d\d|- \d\d?:\d\d))?"
+    r"|[012]?\d\.[0-5]\d\.[0-5]\d|[01]?\d ?[ap]m",
+    re.IGNORECASE,
+)
 QUANTITY = re.compile(
     r"(?P<bound>[<>≤≥~]=? ?)?(?P<open>\()?(?P<sign>[-+]?) ?(?P<currency>[$€£¥₹]?) ?(?P<late_sign>-?)"
     r"(?P<digits>(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?)"  # noqa: RUF001
@@ -88,6 +92,8 @@ def sort_of(cell: str) -> str:
         return "number"
     if _DATE.match(cell):
         return "date"
+    if cell.startswith("1/"):  # a unit
+        return "text"
     return "number" if QUANTITY.fullmatch(cell) or cell.lower() in TRUTH or _CLOCK.fullmatch(cell) else "text"
 
 

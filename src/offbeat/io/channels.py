@@ -37,7 +37,7 @@ def chosen_channels(table: Table, chosen: list[str], notes: list[str]) -> dict[s
     channels = {}
     for name in chosen:
         values = as_numbers(table, name, notes, insist=True)
-        if values is None or not _has_values(values):
+        if values is None or not _has_values(table, name, values):
             raise InputError(f"Column {quoted(name)} holds no numbers; take it out of --columns.")
         channels[name] = values
     return channels
@@ -55,7 +55,7 @@ def find_channels(table: Table, free: list[str], notes: list[str]) -> tuple[dict
             left_out["identifiers"].append(name)
         elif values is None:
             left_out["times" if kind(table.columns[name]) == "M" else "text"].append(name)
-        elif not _has_values(values):
+        elif not _has_values(table, name, values):
             left_out["no values"] += [] if name in table.unnamed else [name]
         elif len(free) > 1 and (role := _role(table, name, values)):
             left_out[role].append(name)
@@ -70,8 +70,10 @@ def find_channels(table: Table, free: list[str], notes: list[str]) -> tuple[dict
     return channels, [name for name in left_out["no values"] if not names.may_be_blank(name)]
 
 
-def _has_values(values: Floats) -> bool:
-    return bool(np.isfinite(values[:100]).any() or np.isfinite(values).any())
+def _has_values(table: Table, name: str, values: Floats) -> bool:
+    return name in table.filled_elsewhere or bool(
+        np.isfinite(values[:100]).any() or np.isfinite(values).any()
+    )
 
 
 def _has_fractions(table: Table, name: str) -> bool:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from offbeat.arrays import Ints
 from offbeat.errors import InputError
-from offbeat.io.arrow import cut, encoded, sample, take, to_numpy, trimmed
+from offbeat.io.arrow import cut, encoded, matching, sample, take, to_numpy, trimmed
 from offbeat.io.cells import MONTHS, plain
 from offbeat.io.strays import find_strays
 from offbeat.io.table import Column, factorized
@@ -29,11 +29,13 @@ _REST = re.compile(
     re.IGNORECASE,
 )
 _RESPELLINGS = {
+    r"^(\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?),? (\w+[-/. ]+\w+[-/., ]+\d+)$": r"\2 \1",
+    r"(:\d\d)( - \d.*| Uhr)$": r"\1",  # an interval is placed at its start
     r"^(\d{8})[T ](\d\d)(\d\d)(\d\d)": r"\1 \2:\3:\4",
     r"^(.*[a-z] +\d\d?) (\d\d:\d\d:\d\d.*) (\d{4})$": r"\1 \3 \2",  # as `date` prints it
     r"^([^:]*\d{4}[^:]*) (\d\d?)\.(\d\d)\.(\d\d)$": r"\1 \2:\3:\4",
     r"^([^:]*\d{4}[^:]*) (\d\d?)[.h](\d\d)$": r"\1 \2:\3",
-    r"^([^:]*) (\d\d?) ?([AaPp][Mm])$": r"\1 \2:00 \3",
+    r"^([^:]* |)(\d\d?) ?([AaPp][Mm])$": r"\1\2:00 \3",
     r"^([^:]*\d{4}):(\d\d:\d\d)": r"\1 \2",  # as web servers log it
 }
 _LAST_YEAR = date.today().year + 10
@@ -66,15 +68,26 @@ def to_stamps(text: Column, name: str, order: str | None, notes: list[str]) -> S
             f"In column {quoted(name)}, {quoted(text[lacking.argmax()])} has no UTC offset while other times "
             "have one; write them all one way."
         )
-    return Stamps(local - offsets[clock_codes], _zone(np.unique(offsets[~np.isnat(offsets)]).tolist()))
+    return Stamps(local - offsets[clock_codes], _zone(offsets[~np.isnat(offsets)].tolist()))
 
 
-def to_clock(text: Column, name: str, notes: list[str]) -> NDArray[np.timedelta64]:
-    """Times of day, as distances from midnight."""
+def to_clock(text: Column, name: str, notes: list[str]) -> Stamps:
+    """Times of day, as distances from midnight: that of UTC, if they have offsets."""
     codes, clocks = encoded(text)
-    clocks = pc.replace_substring_regex(trimmed(clocks), r"^(\d+)\.(\d+)\.", r"\1:\2:")
-    is_blank = to_numpy(pc.binary_length(clocks)) == 0
-    return np.where(is_blank, _NO_TIME, _clock_and_offsets(clocks, name, notes)[0])[codes]
+    clocks = _respelled(pc.replace_substring_regex(trimmed(clocks), r"^(\d+)\.(\d+)\.", r"\1:\2:"))
+    clock, offsets = _clock_and_offsets(clocks, name, notes)
+    clock[matching(clocks, "^$")] = _NO_TIME
+    if np.isnat(offsets).all():
+        return Stamps(clock[codes])
+    return Stamps((clock - offsets)[codes], _zone(offsets[~np.isnat(offsets)].tolist()))
+
+
+def _respelled(text: Column) -> Column:
+    seen = sample(text, 20)
+    for rare, usual in _RESPELLINGS.items():
+        if any(re.search(rare, cell) for cell in seen):
+            text = pc.replace_substring_regex(text, rare, usual)
+    return text
 
 
 def _by_pattern(text: Column, pattern: str) -> Stamps:
@@ -90,10 +103,7 @@ def _by_pattern(text: Column, pattern: str) -> Stamps:
 
 def _days_and_clocks(text: Column) -> tuple[Ints, list[str], Ints, Column]:
     """Each row's day and what follows it, as codes and distinct texts, so that each is parsed only once."""
-    seen = sample(text, 20)
-    for rare, usual in _RESPELLINGS.items():
-        if any(re.search(rare, cell) for cell in seen):
-            text = pc.replace_substring_regex(text, rare, usual)
+    text = _respelled(text)
     # The clock starts one or two digits before the first colon. Cutting there copies no text.
     _, offsets, data = text.buffers()
     edges = np.frombuffer(offsets, np.int64)[text.offset :][: len(text) + 1].repeat(2)[:-1]
@@ -252,7 +262,7 @@ def _unevenness(times: Times) -> tuple[float, int]:
     """The longest step over the usual one, and how many are long. Swapping day and month tears a series."""
     times = times[~np.isnat(times)]
     strays = find_strays(times)
-    steps = np.diff(np.sort((times if strays is None else times[~strays]).view(np.int64)))
+    steps: Any = np.diff(np.sort((times if strays is None else times[~strays]).view(np.int64)))
     steps = np.sort(steps[steps > 0])
     if not len(steps):
         return 1.0, 0

@@ -42,14 +42,13 @@ def _text_types(dialect: Dialect, stated: Stated) -> dict[str, Any]:
     for i, name in enumerate(dialect.layout.header):
         first = next((row[i].strip() for row in dialect.body if i < len(row) and row[i]), "")
         is_id = names.is_id(name) or names.is_identifier(name) or name.strip().casefold() in wanted
-        is_date, is_number = i in dialect.layout.dates, i in dialect.layout.numbers
-        if is_id or (first and not is_date and not is_number):
+        if is_id or (first and i not in dialect.layout.valued):
             types[str(i)] = _WORDS
         elif (
             stated.is_all_text
             or _OFFSET.search(first)
             or re.fullmatch(r"0\d+", first)
-            or (dialect.delimiter in ";\t|" and not dialect.decimal and not is_date)
+            or (dialect.delimiter in ";\t|" and not dialect.decimal and i not in dialect.layout.dates)
         ):
             types[str(i)] = pa.large_string()
     return types
@@ -59,7 +58,8 @@ class _Parser:
     def __init__(self, file: IO[bytes], dialect: Dialect, types: dict[str, Any]) -> None:
         self.file, self.dialect, self.types = file, dialect, types
         self.width = len(dialect.layout.header)
-        self.block_size = max(2**18, self.width * 2**10)
+        # Small blocks stay in the cache; large ones repeat a fleet's ids less often.
+        self.block_size = max(2**18 if dialect.end < 2**27 else 2**20, self.width * 2**10)
         self.short: set[int] = set()
         self.long: dict[int, str] = {}
         self.comments: set[int] = set()
@@ -103,7 +103,7 @@ class _Parser:
                 # A stray quote swallows the lines after it, and Arrow does not object.
                 is_whole = b'"' not in piece or lines.count(piece) == parsed.num_rows
                 if is_whole and pa.binary() not in parsed.schema.types:
-                    return parsed
+                    return parsed.combine_chunks() if _WORDS in parsed.schema.types else parsed
             except pa.ArrowInvalid:
                 pass
         first = self._line_at(offset)
@@ -134,7 +134,6 @@ class _Parser:
 
     def _tidied(self, piece: bytes, first: int) -> bytes:
         """The rows again as plain CSV, all of the header's width."""
-        limits.check_filled(lines.count(piece) - piece.count(b"\n\n") * 2, self.width, len(piece))
         tidy, used = io.StringIO(), 0
         writer = csv.writer(tidy)
         text = piece.replace(b"\r\r\n", b"\n").decode(errors="backslashreplace")
@@ -157,16 +156,17 @@ class _Parser:
             return []
         if len(row) < width:
             self.short.add(line)
+            limits.check_filled(len(self.short), width, self.dialect.end - self.dialect.begin)
         elif "".join(row[width:]).strip():
             words = {i for i, cell in enumerate(row) if cells.sort_of(cell) == "text"}
-            if width - 1 in words and words.isdisjoint(layout.dates + layout.numbers):
+            if width - 1 in words and words.isdisjoint(layout.valued):
                 return [*row[: width - 1], " ".join(row[width - 1 :])]  # a remark, typed without quotes
             self.long[line] = self.dialect.delimiter.join(row)
             # The 1,234 among smaller numbers may be the very spike that is looked for.
             if self.dialect.delimiter == "," and _SPLIT_NUMBER.search(self.long[line]):
                 raise self._too_many_cells()
-            for i, name in enumerate(layout.header):
-                if i in layout.numbers and not (names.mentions_time(name) or names.is_id(name)):
+            for i in layout.valued.intersection(range(width)).difference(layout.dates):
+                if not (names.mentions_time(layout.header[i]) or names.is_id(layout.header[i])):
                     row[i] = ""
         return (row + [""] * width)[:width]
 

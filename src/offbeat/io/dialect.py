@@ -140,7 +140,7 @@ def _is_cut(last: list[str], above: list[list[str]], layout: Layout) -> bool:
     """Whether a row without a line end stops early, or in the first digits of a number like those above."""
     if len(last) != len(layout.header):
         return bool(above and last[-1]) and len(last) < len(layout.header)
-    words = [i for i in range(len(layout.header) - 1) if i not in layout.dates and i not in layout.numbers]
+    words = [i for i in range(len(layout.header) - 1) if i not in layout.valued]
     own = [row for row in above if all(row[i] == last[i] for i in words)]  # in a long table, of this id
     cell, usual = last[-1], [row[-1] for row in own if re.match(r"-?\d", row[-1])][:20]
     if len(usual) < 3 or min(map(len, usual)) <= len(cell) or not any(c.startswith(cell[:2]) for c in usual):

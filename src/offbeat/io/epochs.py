@@ -1,5 +1,6 @@
 """Times that are written as numbers."""
 
+import re
 from datetime import UTC, tzinfo
 from typing import Any
 
@@ -24,7 +25,7 @@ def from_numbers(numbers: Any, name: str, insist: bool, notes: list[str]) -> tup
         return None
     some = np.sort(seen[:: max(1, len(seen) // 1000)])
     middle = float(some[len(some) // 2])
-    for digits in (8, 10, 12, 14):
+    for digits in (6, 8, 10, 12, 14):
         if (
             1900 <= middle / 10 ** (digits - 4) < 2100
             and (times := _packed_digits(numbers, digits)) is not None
@@ -37,11 +38,12 @@ def from_numbers(numbers: Any, name: str, insist: bool, notes: list[str]) -> tup
             notes.append(f"Read {quoted(name)} as {_UNIT_NAMES[unit]} since 1970, in UTC.")
             # A zero stands for "no time", and a time in another unit would land in another age.
             return in_format(numbers, unit, (numbers > middle / 30) & (numbers < middle * 30))
+    if not _SERIAL_1970 <= middle < _SERIAL_2100:
+        return None
     is_serial = (seen >= _SERIAL_1970) & (seen < _SERIAL_2100)
-    if (
-        is_sure
-        and is_serial.mean() > 0.95
-        and (insist or (_is_like_times(seen) and not names.has_unit(name)))
+    is_dated = is_sure or (_is_even(seen) and ((seen % 1).any() or names.mentions_date(name)))
+    if is_serial.mean() > 0.95 and (
+        insist or (is_dated and _is_like_times(seen) and not names.has_unit(name))
     ):
         notes.append(f"Read {quoted(name)} as spreadsheet serial dates.")
         return in_format(numbers, "excel", numbers >= 1)
@@ -82,8 +84,16 @@ def time_of_day(numbers: Any) -> Any:
 def _is_like_times(numbers: Any) -> bool:
     """Whether numbers nearly always move the same way or, once sorted, by the same step."""
     up, down = (numbers[1:] > numbers[:-1]).sum(), (numbers[1:] < numbers[:-1]).sum()
-    if max(up, down) >= max(4 * min(up, down), 1):
-        return True
+    return bool(max(up, down) >= max(4 * min(up, down), 1)) or _is_even(numbers)
+
+
+def are_even_epochs(cells: list[Any]) -> bool:
+    """Whether a column's first cells are times, whatever its name: no counter rises so evenly."""
+    is_epoch = (re.fullmatch(r"1\d{9}(\d{3})*(\.\d+)?", str(cell)) for cell in cells)
+    return len(set(cells)) >= 10 and all(is_epoch) and _is_even(np.array(cells, float))
+
+
+def _is_even(numbers: Any) -> bool:
     distinct, copies = np.unique(numbers, return_counts=True)
     return len(distinct) > 2 and all(
         np.isclose(each, np.median(each), rtol=0.01).mean() > 0.8 for each in (np.diff(distinct), copies)
@@ -104,7 +114,7 @@ def _packed_digits(numbers: Any, digits: int) -> Any:
         14 - digits
     )
     month, day, hour, minute, second = (full // 10**shift % 100 for shift in (8, 6, 4, 2, 0))
-    days = calendar(full // 10**10, month, day)
+    days = calendar(full // 10**10, month, day + (digits == 6))
     if ((np.isnat(days) | (hour > 24) | (minute > 59) | (second > 59)) & (full != 0)).any():
         return None
     return days + (hour * 3600 + minute * 60 + second).view("m8[s]")

@@ -105,8 +105,9 @@ def _is_quantity(column: Column) -> bool:
 
 def _may_be_id(column: Column) -> bool:
     if kind(column) == "f":
-        return bool((column[:1000] == np.round(column[:1000])).all())
-    return kind(column) in "Uiu"
+        head = column[:1000]
+        return bool((head == np.round(head)).all()) or 10 * len(set(head.tolist())) <= len(head)
+    return kind(column) in "Uiub"
 
 
 def _guess(table: Table, times: Any, free: list[str], spare: int) -> Ids | None:
@@ -186,7 +187,7 @@ def _explain_repeats(table: Table, times: Any, ids: Ids | None, rest: list[str],
     def repeats(ids: Ids | None) -> int:
         if not ids:
             return len(times) - len(copies)
-        keys = ids.codes.astype(np.int32 if len(ids.labels) * len(copies) < 2**31 else np.int64)
+        keys: Any = ids.codes.astype(np.int32 if len(ids.labels) * len(copies) < 2**31 else np.int64)
         keys *= len(copies)
         keys += moment
         keys.sort()

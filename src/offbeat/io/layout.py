@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import TypeVar
 
@@ -37,6 +38,11 @@ class Layout:
     dates: list[int]
     numbers: list[int]
     notes: list[str]
+
+    @cached_property
+    def valued(self) -> set[int]:
+        """The columns of dates or numbers."""
+        return {*self.dates, *self.numbers}
 
     def footer(self, upward: Iterable[tuple[int, Row]]) -> int | None:
         """Where the footer starts, given the rows from the last one up, each with its position."""
@@ -88,28 +94,17 @@ def head_of(lines: Iterable[Line], stated: Stated, size: Callable[[Line], int]) 
     return head
 
 
-def find_layout(head: dict[int, Row], stated: Stated) -> Layout:
+def find_layout(head: Mapping[int, Row], stated: Stated) -> Layout:
     """Work out the layout from the first rows: which columns hold values, and from which row on."""
     rows = [[cell.strip() for cell in row] for row in head.values()]
     limits.check_shape(0, max(map(len, rows), default=0))
     skip = sum(number < (stated.first or (stated.header or 0) + 1) for number in head)
     width, dates, numbers = _columns(rows[skip:])
-    start = skip if stated.header == 0 else _first_data_row(rows, width, dates, numbers)
-    if stated.header:
-        start = max(start, 1)
-    above = [i for i in range(min(start, skip) if stated.first else start) if i < len(rows) and any(rows[i])]
-    if stated.header is None:
-        chosen = max(above[-4:], key=lambda i: _header_merit(rows[i], dates, numbers, i), default=None)
-        if (
-            chosen is not None
-            and numbers
-            and not any(_at(rows[chosen], numbers))
-            and not any(rows[chosen][1:])
-        ):
-            chosen = None  # a title
-    else:
-        chosen = 0 if stated.header and rows else None
-    header = [] if chosen is None else list(rows[chosen])
+    start = 0 if stated.header == 0 else _first_data_row(rows, width, dates, numbers)
+    above = [i for i, row in enumerate(rows[: min(start, skip) if stated.first else start]) if any(row)]
+    start = skip if stated.first else max(start, skip)
+    chosen = {None: _header_row(rows, above, dates, numbers), 0: None}.get(stated.header, 0)
+    header = [] if chosen is None or not rows else list(rows[chosen])
     while len(header) > width and not header[-1]:
         header.pop()
     first = rows[start] if start < len(rows) else []
@@ -120,7 +115,7 @@ def find_layout(head: dict[int, Row], stated: Stated) -> Layout:
         notes.append("Found no header, so the columns are named by position.")
     if not stated.first and (skipped := [rows[i] for i in above if i != chosen]):
         notes.append(_skip_note(skipped, "above"))
-    line = [*head, max(head, default=0) + 1][min(skip if stated.first else start, len(rows))]
+    line = [*head, max(head, default=0) + 1][min(start, len(rows))]
     return Layout(header or [""] * width, line, dates, numbers, notes)
 
 
@@ -134,9 +129,8 @@ def _columns(rows: Sequence[Row]) -> tuple[int, list[int], list[int]]:
         Counter(map(sort_of, cells)) for cells in zip(*(_at(r, range(width)) for r in body), strict=True)
     ]
     dates = [i for i, tally in enumerate(tallies) if tally["date"] > tally["number"] + tally["text"] // 4]
-    numbers = [
-        i for i, tally in enumerate(tallies) if tally["number"] > tally["text"] // 4 and i not in dates
-    ]
+    counts = (i for i, tally in enumerate(tallies) if tally["number"] > tally["text"] // 4)
+    numbers = sorted({*counts} - {*dates})
     return width, dates, numbers
 
 
@@ -196,6 +190,13 @@ def _is_numeric_header(row: Row, following: Row) -> bool:
     numbered = list(row[1:] if not row[0] else row)
     counts_up = len(row) > 1 and numbered == [str(i) for i in range(len(numbered))]
     return counts_up and (not row[0] or not all(cell.isdigit() for cell in following))
+
+
+def _header_row(rows: Sequence[Row], above: list[int], dates: list[int], numbers: list[int]) -> int | None:
+    """Which of the rows above the data names the columns."""
+    best = max(above[-4:], key=lambda i: _header_merit(rows[i], dates, numbers, i), default=None)
+    is_title = best is not None and numbers and not any(_at(rows[best], numbers)) and not any(rows[best][1:])
+    return None if is_title else best
 
 
 def _header_merit(row: Row, dates: list[int], numbers: list[int], position: int) -> tuple[int, ...]:

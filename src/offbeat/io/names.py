@@ -9,7 +9,8 @@ _TIME = re.compile(
     r"|zeit(stempel|punkt)?|datum|uhrzeit|fecha|hora|heure|horodatage|tijd|время|дата|时间|日期|日時"
 )
 _ELAPSED = re.compile(r"time( ?stamp| ?step)?|elapsed( time)?|time elapsed|ds|ts|t|zeit")
-_TIME_WORDS = {"time", "timestamp", "datetime", "date", "ts", "epoch", "at", "created", "updated"}
+_DATE_WORDS = {"timestamp", "datetime", "date", "datum", "fecha", "at", "created", "updated", "when"}
+_TIME_WORDS = _DATE_WORDS | {"time", "ts", "epoch", "zeit"}
 _TIME_DETAILS = {"utc", "gmt", "local", "s", "sec", "seconds", "ms", "us", "ns", "millis"}
 _CALENDAR = {"year": (1900, 2100), "quarter": (1, 4), "month": (1, 12), "week": (0, 53), "day": (1, 31)}
 _CALENDAR |= {
@@ -29,7 +30,7 @@ _LABEL = re.compile(
 )
 _REMARK = re.compile(
     r"(comment|note|remark|description|message|annotation|unit|flag|reason|tag|commentaire)s?"
-    r"|status|quality|kommentar|bemerkung|unnamed"
+    r"|status|quality|result|kommentar|bemerkung|unnamed"
 )
 _COUNTER = re.compile(
     r"unnamed \d+|index|idx|i|n|no|nr|id|(row|line|record|sample|seq)( ?(id|no|nr|num(ber)?))?"
@@ -77,6 +78,10 @@ def calendar_range(name: str) -> tuple[int, int] | None:
 def mentions_time(name: str) -> bool:
     """`created_at`, and also `response_time`."""
     return is_time(name) or not _TIME_WORDS.isdisjoint(words(name))
+
+
+def mentions_date(name: str) -> bool:
+    return not _DATE_WORDS.isdisjoint(words(name))
 
 
 def is_id(name: str) -> bool:

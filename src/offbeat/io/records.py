@@ -13,12 +13,15 @@ from offbeat.io.frames import from_lists, from_records
 from offbeat.io.table import Table
 from offbeat.io.wording import counted, located, quoted
 
-_LINES = re.compile(rb"\s*\{[^\n]*\}\s*\n\s*\{")
+_LINES = re.compile(rb"\s*\{[^\n]*\},?\s*\n\s*\{")
 _TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.float64(), float: pa.float64()}
 
 
 def from_json(raw: bytes, name: str) -> Table:
     raw = raw.removeprefix(b"\xef\xbb\xbf")
+    raw = raw if b"\n" in raw else raw.replace(b"\r", b"\n")
+    if raw[:1] in b"`/#":
+        raw = re.sub(rb"(?m)^(```|//|#).*", b"", raw)
     is_lines = _LINES.match(raw)
     if is_lines and (table := _from_even_lines(raw)) is not None:
         return table
@@ -42,7 +45,7 @@ def _from_even_lines(raw: bytes) -> Table | None:
     from pyarrow import json as arrow_json
 
     try:
-        types = {}
+        types: dict[str, Any] = {}
         for line in filter(bytes.strip, raw[: 2**16].splitlines()[:-1][:100]):
             for key, value in json.loads(line).items():
                 is_long = type(value) is int and abs(value) > 2**53  # as epochs in nanoseconds are
@@ -63,7 +66,7 @@ def _from_any_lines(text: str, name: str) -> Table:
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             try:
-                record = json.loads(line)
+                record = json.loads(line.strip().removesuffix(","))
             except ValueError:
                 record = None
             broken += [] if isinstance(record, dict) else [number]

@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 
 _PACKED = {rb"\x1f\x8b": "gzip", rb"\xfd7zXZ": "lzma", rb"BZh\d1AY": "bz2"}
 _ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_JSON = re.compile(rb'\s*(\{\s*(".*"\s*:|\})|\[\s*([\[\]{"]|(-?\d[-+.\deE]*|null|true|false)\s*[,\]]))')
+_JSON = re.compile(
+    rb"((```|//|#).*\n)*\s*"  # a code fence or a comment
+    rb'(\{\s*(".*"\s*:|\})|\[\s*([\[\]{"]|(-?\d[-+.\deE]*|null|true|false)\s*[,\]]))'
+)
 _JUDGED_BYTES = 2**22
 # Left to choose among all encodings, the library takes the one degree sign of a Western file for Big5.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]

@@ -15,7 +15,7 @@ def find_strays(times: Any) -> Bools | None:
     if times is None or times.dtype.kind != "M" or len(times) < _FEWEST_ROWS:
         return None
     ticks = times.view(np.int64)
-    least = _LEAST_DISTANCE / np.timedelta64(1, np.datetime_data(times.dtype)[0])  # type: ignore[arg-type]
+    least = float(_LEAST_DISTANCE / np.ones(1, times.dtype.str.replace("M", "m"))[0])
     first, last = float(ticks.min()), float(ticks.max())
     if last - first <= least:
         return None

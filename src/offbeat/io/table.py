@@ -51,6 +51,8 @@ class Table:
     is_decimal_stated: bool = False
     groups: list[Ints] = field(default_factory=list)
     """In a long table, the rows of each series."""
+    filled_elsewhere: set[str] = field(default_factory=set)
+    """Columns with values in another piece of the same table."""
     matrix: Any = None
     """All the columns as one array, where they came as one."""
 

@@ -120,7 +120,7 @@ def _first_rows(column: Any) -> list[str]:
 
 def _candidates(table: Table, free: list[str]) -> list[str]:
     """Columns of dates, those that change first, then numeric columns that may hold epochs."""
-    dated, numeric = {}, []
+    dated, numeric, others = {}, [], []
     for position, name in enumerate(free):
         column = table.columns[name]
         if _holds_dates(column):
@@ -136,8 +136,11 @@ def _candidates(table: Table, free: list[str]) -> list[str]:
             )
         elif names.mentions_time(name) or (position == 0 and name in table.unnamed):
             numeric.append(name)
+        elif table.matrix is None and len(free) > 1 and epochs.are_even_epochs(_glimpse(column[:50])):
+            others.append(name)
     ranked = sorted(dated, key=dated.__getitem__, reverse=True)
     numeric.sort(key=names.is_time, reverse=True)
+    numeric += others
     return ranked + numeric if ranked and dated[ranked[0]][0] else numeric + ranked
 
 
@@ -213,7 +216,7 @@ def _add_time_of_day(timeline: Timeline, table: Table, free: list[str], notes: l
     if timeline.zone or any((d.astype("M8[D]") < d).any() for d in (days[:100], days) if len(d)):
         return
     for name in sorted(free, key=names.is_time, reverse=True):
-        column = table.columns[name]
+        column, zone = table.columns[name], None
         if name in timeline.columns:
             continue
         if kind(column) == "m" and names.is_time(name):
@@ -221,7 +224,8 @@ def _add_time_of_day(timeline: Timeline, table: Table, free: list[str], notes: l
         elif kind(column) == "U" and 2 * sum(map(cells.is_clock, seen := _first_rows(column))) > len(seen):
             from offbeat.io.dates import to_clock
 
-            clock = to_clock(column, name, notes)
+            stamps = to_clock(column, name, notes)
+            clock, zone = stamps.values, stamps.zone
         elif names.is_time_of_day(name) and len(np.unique(days)) < len(days):
             numbers = as_numbers(table, name, [])
             if numbers is None or (clock := epochs.time_of_day(numbers)) is None:
@@ -230,7 +234,7 @@ def _add_time_of_day(timeline: Timeline, table: Table, free: list[str], notes: l
             continue
         # Beside distinct dates, a column such as "sunrise" or "duration" is not the time of the row.
         if names.mentions_time(name) or len(np.unique(days)) < len(days):
-            timeline.values = days + clock
+            timeline.values, timeline.zone = days + clock, zone
             timeline.columns.append(name)
             return
     parts = _numeric_parts(table, free, _PART_SECONDS)
