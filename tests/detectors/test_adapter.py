@@ -7,7 +7,7 @@ from pyod.models.knn import KNN
 from sklearn.cluster import KMeans
 
 import offbeat
-from offbeat.detectors import adapter
+from offbeat.detectors import windowed
 from offbeat.detectors.adapter import SlidingWindow
 from offbeat.testing import check_detector
 
@@ -70,7 +70,7 @@ def test_classical_models_score_an_anomaly_highest_and_repeat_themselves(name):
 
 
 def test_a_row_gets_the_mean_of_its_windows_in_any_batch_size(monkeypatch):
-    monkeypatch.setattr(adapter, "_VALUES_PER_BATCH", 70)
+    monkeypatch.setattr(windowed, "VALUES_PER_BATCH", 70)
     x = np.column_stack([X, 1000 * X[::-1]])[:100]
     standard = (x - x[:60].mean(axis=0)) / x[:60].std(axis=0)
     windows = np.array([standard[start : start + 5].ravel() for start in range(96)])

@@ -2,21 +2,21 @@
 
 import copy
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
-from offbeat.arrays import Bools, Floats, Ints
+from offbeat.arrays import Bools, Floats, Ints, thinned
 from offbeat.detectors.base import Detector
 from offbeat.detectors.networks import tensors
 from offbeat.detectors.networks.alignment import ALIGNMENTS, Alignment
 from offbeat.detectors.networks.checks import require_choice, require_number, require_whole
 from offbeat.detectors.networks.mscad import MSCAD
-from offbeat.detectors.networks.prefilter import Gate, GateLoss, Prefilter, ResidualAutoencoder, summarise
-from offbeat.detectors.networks.training import Schedule, seeded, train
+from offbeat.detectors.networks.prefilter import Gate, GateLoss, Prefilter, ResidualAutoencoder
+from offbeat.detectors.networks.training import Schedule, seeded
 from offbeat.detectors.windowed import Grid, RowMeans, WindowDetector
 from offbeat.errors import InputError
 from offbeat.evidence import Evidence
@@ -33,7 +33,7 @@ class CARE(Detector):
     reaches the backend. After scoring, `share_routed_` is the share of windows that did.
 
     >>> x = np.sin(np.arange(2000) / 5) + 3 * (np.arange(2000) == 1700)
-    >>> care = CARE(MSCAD("small", steps=30), min_steps=100)
+    >>> care = CARE(MSCAD("small", steps=30), min_steps=500, gate_min_steps=0)
     >>> abs(int(care.scan(x, normal=1000).argmax()) - 1700) < 8, care.share_routed_ < 0.4
     (True, True)
     """
@@ -66,7 +66,8 @@ class CARE(Detector):
         gate_hidden: int = 5,
         epochs: int = 10,
         gate_epochs: int = 20,
-        min_steps: int = 1000,
+        min_steps: int = 8000,
+        gate_min_steps: int = 1000,
         batch: int = 64,
         rate: float = 1e-4,
         device: str | None = None,
@@ -84,17 +85,22 @@ class CARE(Detector):
         self.confidence_weight, self.risk_quantile = confidence_weight, risk_quantile
         self.boundary_width, self.margin = boundary_width, margin
         self.hidden, self.latent, self.gate_hidden = hidden, latent, gate_hidden
-        self.epochs, self.gate_epochs, self.min_steps = epochs, gate_epochs, min_steps
+        self.epochs, self.gate_epochs = epochs, gate_epochs
+        self.min_steps, self.gate_min_steps = min_steps, gate_min_steps
         self.batch, self.rate, self.device, self.seed = batch, rate, device, seed
         _check(self.parameters())
 
     def state(self) -> tensors.State:
         learned = {name: value for name, value in super().state().items() if name != "share_routed_"}
-        return learned | tensors.weights_of(self.prefilter) | tensors.nested("backend", self._backend.state())
+        return (
+            learned
+            | tensors.weights_of(self.prefilter)
+            | tensors.nested("backend", self.fitted_backend.state())
+        )
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> Self:
         super().restore({name: value for name, value in state.items() if "." not in name})
-        self._backend = self._new_backend().restore(tensors.part("backend", state))
+        self.fitted_backend = self._new_backend().restore(tensors.part("backend", state))
         self._device = tensors.pick_device(self.device)
         with torch.device("meta"):
             self.prefilter = self._new_prefilter()
@@ -111,66 +117,41 @@ class CARE(Detector):
     def _new_prefilter(self) -> Prefilter:
         channels = len(self.centre_)
         return Prefilter(
-            ResidualAutoencoder(channels * self._backend.window_, self.hidden, self.latent),
+            ResidualAutoencoder(channels * self.fitted_backend.window_, self.hidden, self.latent),
             Gate(channels, self.gate_hidden, self.structure_attention),
-            self._backend.stride_,
+            self.fitted_backend.stride_,
         )
 
     def _grid(self, x: Floats) -> Grid:
-        return Grid(x, self._backend.window_, self._backend.stride_)
+        return Grid(x, self.fitted_backend.window_, self.fitted_backend.stride_)
 
     def _fit(self, history: Floats) -> None:
         self._device = tensors.training_device(self.device)
-        self._backend = self._new_backend().fit(history)
+        self.fitted_backend = self._new_backend().fit(history)
         self.centre_, self.scale_ = tensors.centre_and_scale(history)
         grid = self._grid(history)
-        possible, count = len(grid.every), np.clip(len(grid.starts), *_TRAINING_WINDOWS)
-        starts = np.sort(
-            np.random.default_rng(self.seed).choice(possible, min(possible, count), replace=False)
-        )
-        taught = np.concatenate(
-            [scores.mean(1) for _, scores in grid.scored(self._backend.score_windows, starts)]
-        )
-        self.usual_backend_scores_ = np.sort(taught)
-        ranks = (np.searchsorted(self.usual_backend_scores_, taught) + 0.5) / len(taught)
+        count = min(len(grid.every), np.clip(len(grid.starts), *_TRAINING_WINDOWS))
+        starts = np.sort(np.random.default_rng(self.seed).choice(len(grid.every), count, replace=False))
+        taught = np.concatenate([own for _, own in grid.scored(self.fitted_backend.score_windows, starts)])
+        self.usual_backend_scores_ = thinned(np.sort(taught, axis=None)).copy()
         with seeded(self.seed, self._device):
             self.prefilter = self._new_prefilter().to(self._device, torch.float32)
-            self._train(grid, *(torch.from_numpy(values).to(self._device) for values in (starts, ranks)))
+            self._train(grid, starts, taught.mean(axis=1))
         self.usual_risks_, self.usual_scores_ = np.sort(self._screen(grid, starts))
         self._calibrate()
 
-    def _train(self, grid: Grid, starts: Tensor, ranks: Tensor) -> None:
+    def _train(self, grid: Grid, starts: Ints, backend_scores: Floats) -> None:
         values = tensors.standardised(grid.values, self.centre_, self.scale_, self._device)
-        autoencoder, gate, stride = self.prefilter.autoencoder, self.prefilter.gate, self.prefilter.stride
-        gate_loss = GateLoss(**{name: getattr(self, name) for name in GateLoss.__annotations__})
-
-        def errors(batch: Tensor) -> Tensor:
-            return autoencoder(tensors.windows_at(values, starts[batch], grid.window))
-
-        def misjudged(batch: Tensor, *summary: Tensor) -> Tensor:
-            return gate_loss(torch.sigmoid(-gate(*summary)), ranks[batch])
-
-        def both(batch: Tensor) -> Tensor:
-            squares = errors(batch)
-            return squares.mean() + misjudged(batch, *summarise(squares, stride))
-
-        first, second = (
-            Schedule(self.batch, self.rate, n, self.min_steps) for n in (self.epochs, self.gate_epochs)
-        )
-        if not self.two_stage:
-            train(self.prefilter, both, len(starts), second, "Training the pre-filter")
-            return
-        train(autoencoder, lambda batch: errors(batch).mean(), len(starts), first, "Training the pre-filter")
-        with torch.no_grad():
-            batches = torch.arange(len(starts), device=self._device).split(self.batch)
-            summaries = [summarise(errors(batch), stride) for batch in batches]
-            by_channel, points = (torch.cat(column) for column in zip(*summaries, strict=True))
-        train(
-            gate,
-            lambda batch: misjudged(batch, by_channel[batch], points[batch]),
-            len(starts),
-            second,
-            "Training the gate",
+        quantiles = (np.searchsorted(np.sort(backend_scores), backend_scores) + 0.5) / len(starts)
+        places, ranks = (torch.from_numpy(array).to(self._device) for array in (starts, quantiles))
+        self.prefilter.learn(
+            lambda batch: tensors.windows_at(values, places[batch], grid.window),
+            ranks,
+            GateLoss(**{field.name: getattr(self, field.name) for field in fields(GateLoss)}),
+            Schedule(self.batch, self.rate, self.epochs, self.min_steps),
+            Schedule(self.batch, self.rate, self.gate_epochs, self.gate_min_steps)
+            if self.two_stage
+            else None,
         )
 
     def _calibrate(self) -> None:
@@ -209,7 +190,7 @@ class CARE(Detector):
         risks, scores = self._screen(grid, grid.starts)
         routed, rows = self._routed(risks, scores), RowMeans(grid)
         rows.add(grid.starts[~routed], self._align(scores[~routed])[:, None])
-        for starts, refined in grid.scored(self._backend.score_windows, grid.starts[routed]):
+        for starts, refined in grid.scored(self.fitted_backend.score_windows, grid.starts[routed]):
             rows.add(starts, self._align_backend(refined))
         self.share_routed_ = float(routed.mean())
         note = f"care sent {routed.sum():,} of {len(routed):,} windows ({routed.mean():.0%}) to its backend."
@@ -238,6 +219,6 @@ def _check(given: dict[str, Any]) -> None:
         require_number(name, given[name], 0, 1e6)
     for name in ("hidden", "latent", "gate_hidden", "epochs", "gate_epochs", "batch"):
         require_whole(name, given[name], 1, 4096)
-    require_whole("min_steps", given["min_steps"], 0)
-    require_whole("seed", given["seed"], 0, 2**32)
+    for name in ("min_steps", "gate_min_steps", "seed"):
+        require_whole(name, given[name], 0, 2**32)
     require_number("rate", given["rate"], 1e-9, 1)

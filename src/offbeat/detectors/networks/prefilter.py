@@ -1,10 +1,16 @@
 """CARE's pre-filter: a small autoencoder, and a gate that judges its errors."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu, relu
+
+from offbeat.detectors.networks.training import Schedule, train
+
+# Below this a squared error is rounding, which the alignment would magnify on a flat series.
+_LEAST_ERROR = 1e-8
 
 
 class ResidualAutoencoder(nn.Module):
@@ -47,18 +53,6 @@ class Gate(nn.Module):
         return self.second(relu(self.first(torch.stack(features, dim=1))))[:, 0]
 
 
-class Prefilter(nn.Module):
-    """From windows shaped (count, channels, window) to their risks and their scores."""
-
-    def __init__(self, autoencoder: ResidualAutoencoder, gate: Gate, stride: int) -> None:
-        super().__init__()
-        self.autoencoder, self.gate, self.stride = autoencoder, gate, stride
-
-    def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
-        channel_errors, scores = summarise(self.autoencoder(windows), self.stride)
-        return self.gate(channel_errors, scores), scores
-
-
 @dataclass(frozen=True)
 class GateLoss:
     """The gate's three terms. `ranks` are the backend's scores of the same windows, as quantiles."""
@@ -77,3 +71,49 @@ class GateLoss:
         shortfalls = relu(self.margin + confidence[:, None] - confidence) * (risky[:, None] & ~risky)
         pair_weights = self.bipartite_weight + self.boundary_weight * (near[:, None] & near)
         return (pair_weights * shortfalls).mean() + self.confidence_weight * (1 - confidence).square().mean()
+
+
+class Prefilter(nn.Module):
+    """From windows shaped (count, channels, window) to their risks and their scores."""
+
+    def __init__(self, autoencoder: ResidualAutoencoder, gate: Gate, stride: int) -> None:
+        super().__init__()
+        self.autoencoder, self.gate, self.stride = autoencoder, gate, stride
+
+    def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
+        channel_errors, scores = summarise(self.autoencoder(windows), self.stride)
+        return self.gate(channel_errors, scores), scores.clamp(min=_LEAST_ERROR)
+
+    def learn(
+        self,
+        windows: Callable[[Tensor], Tensor],
+        ranks: Tensor,
+        gate_loss: GateLoss,
+        first: Schedule,
+        second: Schedule | None,
+    ) -> None:
+        """Train the autoencoder and then the gate, or with no `second` stage both at once.
+
+        `windows` gives the training windows with the given numbers, and `ranks` has an entry for each.
+        """
+
+        def errors(batch: Tensor) -> Tensor:
+            return self.autoencoder(windows(batch))
+
+        def misjudged(batch: Tensor, summary: Iterable[Tensor]) -> Tensor:
+            return gate_loss(torch.sigmoid(-self.gate(*summary)), ranks[batch])
+
+        def both(batch: Tensor) -> Tensor:
+            squares = errors(batch)
+            return squares.mean() + misjudged(batch, summarise(squares, self.stride))
+
+        count, what = len(ranks), "Training the pre-filter"
+        if second is None:
+            train(self, both, count, first, what)
+            return
+        train(self.autoencoder, lambda batch: errors(batch).mean(), count, first, what)
+        with torch.no_grad():
+            batches = torch.arange(count, device=ranks.device).split(first.batch)
+            summaries = [summarise(errors(batch), self.stride) for batch in batches]
+            frozen = [torch.cat(column) for column in zip(*summaries, strict=True)]
+        train(self.gate, lambda batch: misjudged(batch, (own[batch] for own in frozen)), count, second, what)

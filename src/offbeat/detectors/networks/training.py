@@ -6,9 +6,11 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
 from offbeat import progress
 from offbeat.errors import InputError
@@ -18,6 +20,14 @@ Loss = Callable[[Tensor], Tensor]
 
 _ONE_SEEDED_AT_A_TIME = threading.RLock()
 _STEPS_BEFORE_RECORDING = 3
+_ADAM: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0.0,
+    "amsgrad": False,
+    "maximize": False,
+}
 
 
 @dataclass(frozen=True)
@@ -76,7 +86,6 @@ def train(network: nn.Module, loss: Loss, examples: int, schedule: Schedule, wha
             elif epoch - best_epoch >= schedule.patience:
                 break
     progress.report(total, total, what)
-    network.zero_grad()
     if best_weights:
         network.load_state_dict(best_weights)
     if not all(weights.isfinite().all() for weights in network.parameters()):
@@ -84,24 +93,40 @@ def train(network: nn.Module, loss: Loss, examples: int, schedule: Schedule, wha
 
 
 class _Stepper:
-    """Takes one step of Adam."""
+    """Takes one step of Adam. The optimizer class would import PyTorch's compiler, which takes seconds."""
 
     def __init__(self, network: nn.Module, loss: Loss, schedule: Schedule) -> None:
-        self.weights, self.loss, self.schedule = list(network.parameters()), loss, schedule
+        self.weights, self.loss, self.clip = list[Tensor](network.parameters()), loss, schedule.clip
         # As a tensor, the rate can change under a recorded step.
-        self.rate = torch.tensor(schedule.rate, dtype=torch.float32, device=self.weights[0].device)
-        self.optimizer = torch.optim.Adam(self.weights, self.rate, fused=True, capturable=self.rate.is_cuda)
+        self.rate = self.weights[0].new_zeros(())
+        self.means = [torch.zeros_like(weights) for weights in self.weights]
+        self.squares = [torch.zeros_like(weights) for weights in self.weights]
+        self.counts = [torch.zeros_like(self.rate) for _ in self.weights]
 
     def step(self, batch: Tensor, rate: float) -> None:
         self.rate.fill_(rate)
         self._run(batch)
 
     def _run(self, batch: Tensor) -> None:
-        self.optimizer.zero_grad()
-        self.loss(batch).backward()
-        if self.schedule.clip:
-            nn.utils.clip_grad_norm_(self.weights, self.schedule.clip, foreach=True)
-        self.optimizer.step()
+        found = torch.autograd.grad(self.loss(batch), self.weights, materialize_grads=True)
+        gradients = [gradient.contiguous() for gradient in found]
+        with torch.no_grad():
+            excess = None
+            if self.clip:
+                excess = (nn.utils.get_total_norm(gradients, foreach=True) / self.clip).clamp(min=1)
+            adam(
+                self.weights,
+                gradients,
+                self.means,
+                self.squares,
+                [],
+                self.counts,
+                fused=True,
+                capturable=self.rate.is_cuda,
+                grad_scale=excess,
+                lr=self.rate,
+                **_ADAM,
+            )
 
 
 class _RecordedStepper(_Stepper):
@@ -118,14 +143,13 @@ class _RecordedStepper(_Stepper):
             return
         self.batch.copy_(batch)
         if self.full_batches < _STEPS_BEFORE_RECORDING:
-            # Libraries and Adam set themselves up in the first steps, which must be off the main stream.
+            # Libraries set themselves up in the first steps, which must be off the main stream.
             self.stream.wait_stream(torch.cuda.current_stream())
             with torch.cuda.stream(self.stream):
                 super()._run(self.batch)
             torch.cuda.current_stream().wait_stream(self.stream)
         else:
             if self.full_batches == _STEPS_BEFORE_RECORDING:
-                self.optimizer.zero_grad()
                 with torch.cuda.graph(self.graph, stream=self.stream, capture_error_mode="thread_local"):
                     super()._run(self.batch)
             self.graph.replay()
