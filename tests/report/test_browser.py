@@ -27,15 +27,21 @@ def report(tmp_path):
     return tmp_path / "report.html"
 
 
-@pytest.fixture
-def visit(browser, report):
-    """Opens a report. Afterwards, the page must have made no request and logged no error."""
+@pytest.fixture(scope="module")
+def page(browser):
+    """One for all tests, since a new one costs more than most of them."""
     # With the page's own policy off, a request would be seen here instead of blocked there.
     page = browser.new_page(
         viewport={"width": 1400, "height": 900}, timezone_id="Asia/Tokyo", offline=True, bypass_csp=True
     )
-    requests, errors = [], []
     page.set_default_timeout(120_000)
+    return page
+
+
+@pytest.fixture
+def visit(page, report):
+    """Opens a report. Afterwards, the page must have made no request and logged no error."""
+    requests, errors = [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("pageerror", lambda error: errors.append(error))
 
@@ -46,7 +52,6 @@ def visit(browser, report):
         return page
 
     yield open_report
-    page.close()
     assert {url.partition("#")[0] for url in requests} == {report.as_uri()}
     assert errors == []
 
