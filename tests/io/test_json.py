@@ -85,6 +85,7 @@ def test_a_line_that_was_cut_off_is_counted_and_located(read_text):
         ('[{"x": 1},\n {"x": ', "broken JSON at line 2"),
         ('{"x": 1}\n{"x"\n{"x\n', "no JSON object on lines 2, 3"),
         ("[" * 100_000, "broken JSON"),
+        (json.dumps({"north": RECORDS * 20, "south": RECORDS * 19}), "several tables"),
         ("[]", "no data rows"),
         ("[[1, 2], [3]]", "differ in length"),
         ('{"message": "Sign in"}', "no numeric column"),

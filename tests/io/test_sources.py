@@ -84,7 +84,7 @@ def test_open_file():
         np.ma.array([1, 99, 3], mask=[0, 1, 0]),
         np.arange(1, 4, dtype=np.uint8),
         pl.Series([1, None, 3]),
-        pd.Series([1, 2, 3], dtype="m8[s]"),
+        pd.Series(np.array([1, 2, 3], "m8[s]")),
         pa.array([1, None, 3]),
         pa.chunked_array([[1], [None, 3]]),
     ],

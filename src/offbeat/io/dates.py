@@ -1,25 +1,21 @@
-"""Times from text. The order of day and month is proven by the column, given by the user, or asked for."""
+"""Times from text: each cell is cut into its day and its clock time."""
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, date, timedelta, timezone, tzinfo
+from datetime import UTC, timedelta, timezone, tzinfo
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from offbeat.arrays import Ints
 from offbeat.errors import InputError
 from offbeat.io.arrow import cut, encoded, matching, sample, take, to_numpy, trimmed
-from offbeat.io.cells import MONTHS, plain
-from offbeat.io.strays import find_strays
+from offbeat.io.cells import plain
+from offbeat.io.days import Times, to_days
 from offbeat.io.table import Column, factorized
 from offbeat.io.wording import listed, quoted
-
-Times = NDArray[np.datetime64]
-ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 _CLOCK = r"(?s)^(?:(?P<h>\d\d?):(?P<m>\d\d)(?::(?P<s>\d\d))?(?:[.,:](?P<fraction>\d{1,6})\d*)?)?(?P<rest>.*)$"
 _REST = re.compile(
@@ -38,8 +34,6 @@ _RESPELLINGS = {
     r"^([^:]* |)(\d\d?) ?([AaPp][Mm])$": r"\1\2:00 \3",
     r"^([^:]*\d{4}):(\d\d:\d\d)": r"\1 \2",  # as web servers log it
 }
-_LAST_YEAR = date.today().year + 10
-"""A year of two digits lies in the century that ends here."""
 _NO_TIME = np.timedelta64("NaT", "us")
 
 
@@ -60,7 +54,7 @@ def to_stamps(text: Column, name: str, order: str | None, notes: list[str]) -> S
     codes, days, clock_codes, clocks = _days_and_clocks(text)
     clock, offsets = _clock_and_offsets(clocks, name, notes)
     clock = clock[clock_codes]
-    local = _days(days, codes, clock, name, order, notes)[codes] + clock
+    local = to_days(days, codes, clock, name, order, notes)[codes] + clock
     if np.isnat(offsets).all():
         return Stamps(local)
     if (lacking := np.isnat(offsets)[clock_codes] & ~np.isnat(local)).any():
@@ -171,100 +165,3 @@ def _clock_and_offsets(clocks: Column, name: str, notes: list[str]) -> tuple[Any
         )
         offsets = [None] * len(rests)
     return clock, np.array(offsets, "m8[us]")[codes]
-
-
-def _named_month(cell: str) -> int:
-    """The month that a cell names, or the first of its quarter, or 0."""
-    if quarter := re.search(r"Q([1-4])", cell):
-        return 3 * int(quarter[1]) - 2
-    words = reversed(re.findall(r"[^\W\d]{3,}", cell.lower()))  # a weekday comes first, and may look alike
-    return next((i for word in words for i, month in enumerate(MONTHS, 1) if re.match(month, word)), 0)
-
-
-def _date(cell: str, order: str, is_stated: bool) -> date | None:
-    """The date under one order of its fields. A month's name or a long year in front overrules the order."""
-    if week := re.fullmatch(r"(\d{4})-?W(\d\d)-?(\d?)", cell, re.IGNORECASE):
-        try:
-            return date.fromisocalendar(int(week[1]), int(week[2]), int(week[3] or 1))
-        except ValueError:
-            return None
-    month = _named_month(cell)
-    cell = re.sub(r"Q\d|(?<=\d)M(?=\d\d$)", " ", cell)
-    fields = re.findall(r"\d{1,20}", cell)
-    if not month and len(fields) < 3 and re.search(r"[a-zA-Z]", cell):
-        return None  # the name of a month in some other language
-    if len(fields) == 1 and len(fields[0]) == 8:
-        fields = [fields[0][:4], fields[0][4:6], fields[0][6:]]
-    if len(fields) + bool(month) == 2:  # a month and a year
-        is_dated = len(fields[-1]) == 4 or (month and re.fullmatch(r"\w+\W\d\d", cell))
-        fields = [*fields, "1"] if len(fields[0]) == 4 else ["1", *fields] if is_dated else []
-        order = "dmy"
-    if month and fields:
-        fields.insert(1, str(month))
-        order = order if is_stated and order == "ymd" else "dmy"
-    if len(fields) != 3:
-        return None
-    field = dict(zip("ymd" if len(fields[0]) == 4 else order, fields, strict=False))
-    if len(field["y"]) not in (2, 4):
-        return None
-    year = int(field["y"])
-    if len(field["y"]) == 2:
-        year = _LAST_YEAR - (_LAST_YEAR - year) % 100
-    try:
-        return date(year, int(field["m"]), int(field["d"]))
-    except (ValueError, OverflowError):
-        return None
-
-
-def _days(cells: list[str], codes: Any, clock: Any, name: str, order: str | None, notes: list[str]) -> Times:
-    """The date of each distinct cell, under the one order that fits the column."""
-    cells = [plain(cell) for cell in cells]
-    readings = {o: np.array([_date(cell, o, o == order) for cell in cells], "M8[D]") for o in ORDERS}
-    readable = {o: ~np.isnat(days) for o, days in readings.items()}
-    best = order or max(readings, key=lambda o: readable[o].sum())
-    if best != "ymd" and (stray := (readable["dmy"] | readable["mdy"]) & ~readable[best]).any():
-        raise InputError(
-            f"Column {quoted(name)} has its dates {ORDERS[best]}, but not {quoted(cells[stray.argmax()])}; "
-            "write them all one way, best as 2024-01-31."
-        )
-    if order:
-        return readings[order]
-    fitting = [o for o in readings if readable[o].sum() == readable[best].sum()]
-    differing = [o for o in fitting if not np.array_equal(readings[o], readings[best], equal_nan=True)]
-    first = int(readable[best].argmax())
-    if not differing:
-        if re.match(r"\d\d?\W+\d\d?\W+\d", cells[first]):
-            notes.append(
-                f"Read dates such as {quoted(cells[first])} {ORDERS[best]}; no other order fits them all."
-            )
-        return readings[best]
-
-    fitting = [best, *differing]
-    steps = {o: _unevenness(readings[o][codes] + clock) for o in fitting}
-    longest, tears = min(steps.values())
-    # A long outage also makes one long step, but fewer tears than a swap does.
-    fitting = [o for o in fitting if steps[o][0] < 3 * longest or steps[o][1] < tears]
-    why = "only that gives an even step"
-    if len(fitting) > 1 and "-" not in cells[first]:
-        fitting = [o for o in fitting if o != "ymd" and (o == "dmy" or "." not in cells[first])] or fitting
-        why = "that is usual for this spelling"
-    if len(fitting) > 1:
-        choices = " or ".join(f"--time {quoted(f'{name}:{o}')}" for o in fitting)
-        raise InputError(
-            f"Dates such as {quoted(cells[first])} could be {' or '.join(ORDERS[o] for o in fitting)}; "
-            f"say which with {choices}."
-        )
-    notes.append(f"Read dates such as {quoted(cells[first])} {ORDERS[fitting[0]]}, because {why}.")
-    return readings[fitting[0]]
-
-
-def _unevenness(times: Times) -> tuple[float, int]:
-    """The longest step over the usual one, and how many are long. Swapping day and month tears a series."""
-    times = times[~np.isnat(times)]
-    strays = find_strays(times)
-    steps: Any = np.diff(np.sort((times if strays is None else times[~strays]).view(np.int64)))
-    steps = np.sort(steps[steps > 0])
-    if not len(steps):
-        return 1.0, 0
-    usual = steps[(len(steps) - 1) // 2]
-    return float(steps[-1] / usual), int((steps > max(4.5 * usual, 4 * 86_400e6)).sum())

@@ -42,9 +42,8 @@ def from_numbers(numbers: Any, name: str, insist: bool, notes: list[str]) -> tup
         return None
     is_serial = (seen >= _SERIAL_1970) & (seen < _SERIAL_2100)
     is_dated = is_sure or (_is_even(seen) and ((seen % 1).any() or names.mentions_date(name)))
-    if is_serial.mean() > 0.95 and (
-        insist or (is_dated and _is_like_times(seen) and not names.has_unit(name))
-    ):
+    is_likely = is_dated and not names.has_unit(name) and _is_like_times(seen)
+    if is_serial.mean() > 0.95 and (insist or is_likely):
         notes.append(f"Read {quoted(name)} as spreadsheet serial dates.")
         return in_format(numbers, "excel", numbers >= 1)
     return None
@@ -53,7 +52,7 @@ def from_numbers(numbers: Any, name: str, insist: bool, notes: list[str]) -> tup
 def in_format(numbers: Any, unit: str, known: Any = True) -> tuple[Any, tzinfo | None]:
     """The times, for numbers in one of `FORMATS`, and their zone."""
     if unit == "excel":
-        seconds = np.where(known & (abs(numbers) < 3e6), numbers - float(_SERIAL_1970), np.nan) * 86_400
+        seconds = np.where(known & (abs(numbers) < 3e6), numbers - np.float64(_SERIAL_1970), np.nan) * 86_400
         # Spreadsheets save too few decimals to hit the second exactly.
         fine = len(np.unique(seconds.round())) < len(np.unique(seconds))
         return ((seconds * 1000).round() if fine else seconds.round() * 1000).astype("M8[ms]"), None

@@ -77,10 +77,8 @@ class _Each(Mapping[Any, Series]):
 
 def _from_table(table: Table, options: ReadOptions, zone: tzinfo | None) -> _Each:
     time, id, notes = options.get("time"), options.get("id"), table.notes
-    ignored, keys = (
-        table.find_all(options.get("ignore"), "--ignore"),
-        table.find_all(None if table.is_none(id) else id, "--id"),
-    )
+    ignored = table.find_all(options.get("ignore"), "--ignore")
+    keys = [] if table.is_none(id) else table.find_all(id, "--id")
     wanted = table.find_all(options.get("columns"), "--columns")
     chosen = [name for name in wanted if name not in ignored]
     if wanted and not chosen:

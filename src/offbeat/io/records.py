@@ -11,9 +11,9 @@ from offbeat.io import cells, limits
 from offbeat.io.arrow import from_arrow
 from offbeat.io.frames import from_lists, from_records
 from offbeat.io.table import Table
-from offbeat.io.wording import counted, located, quoted
+from offbeat.io.wording import counted, listed, located, quoted
 
-_LINES = re.compile(rb"\s*\{[^\n]*\},?\s*\n\s*\{")
+_LINES = re.compile(rb"\s*\{[^\n]*\},?[ \t\r]*\n\s*\{")
 _TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.float64(), float: pa.float64()}
 
 
@@ -36,12 +36,12 @@ def from_json(raw: bytes, name: str) -> Table:
     except InputError:
         raise
     except (ValueError, RecursionError) as error:
-        where = f" at line {error.lineno}, column {error.colno}" if hasattr(error, "colno") else ""  # type: ignore[union-attr]
+        where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
         raise InputError(f"{name} is broken JSON{where}; export it again.") from None
 
 
 def _from_even_lines(raw: bytes) -> Table | None:
-    """Arrow reads lines ten times as fast, if all have the flat keys and the types of the first few."""
+    """Arrow reads lines much faster, if all have the flat keys and the types of the first few."""
     from pyarrow import json as arrow_json
 
     try:
@@ -91,10 +91,8 @@ def _from_document(document: Any, name: str) -> Table:
         is_headed = rows and all(isinstance(cell, str) and cells.sort_of(cell) == "text" for cell in rows[0])
         columns = zip(*rows, strict=True)
         return from_lists((column[0], column[1:]) if is_headed else ("", column) for column in columns)
-    values = list(document.values())
-    if isinstance(document.get("columns"), list) and _all(
-        rows := document.get("data"), list
-    ):  # pandas' "split"
+    values, rows = list(document.values()), document.get("data")
+    if isinstance(document.get("columns"), list) and _all(rows, list):  # pandas' "split"
         index = document.get("index")
         table = _from_document([list(map(str, document["columns"])), *rows], name)
         return _indexed(table, index) if isinstance(index, list) else table
@@ -112,7 +110,10 @@ def _from_document(document: Any, name: str) -> Table:
     inner = {key: value for key, value in document.items() if isinstance(value, dict | list) and value}
     if not inner:
         return from_records([document])
-    key = max(inner, key=lambda key: _size(inner[key]))
+    sizes = {key: _size(value) for key, value in inner.items()}
+    key = max(sizes, key=sizes.__getitem__)
+    if len(large := [other for other, size in sizes.items() if size > max(50, sizes[key] / 4)]) > 1:
+        raise InputError(f"{name} holds several tables, under {listed(large)}; save each on its own.")
     table = _from_document(inner[key], name)
     table.notes.insert(0, f"Read only what is under {quoted(key)}.")
     return table

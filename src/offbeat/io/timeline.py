@@ -8,6 +8,7 @@ import numpy as np
 
 from offbeat.errors import InputError
 from offbeat.io import cells, epochs, names
+from offbeat.io.candidates import check_one_clock, filled_cells, find_candidates, holds_dates
 from offbeat.io.channels import as_numbers, moves_like_time
 from offbeat.io.frames import spelled
 from offbeat.io.options import split_time
@@ -38,7 +39,7 @@ def find_timeline(table: Table, option: Any, taken: set[str], notes: list[str]) 
     free = [name for name in table.columns if name not in taken]
     timeline = _from_parts(table, given) if len(given) > 2 else None
     if timeline is None:
-        candidates = given[:1] or _candidates(table, free)
+        candidates = given[:1] or find_candidates(table, free)
         found = (_from_column(table, name, order, bool(given or order), notes) for name in candidates)
         timeline = next(filter(None, found), None)
     # `year` and `month` beside a full time are only parts of it. Beside a date of export they are the time.
@@ -46,7 +47,7 @@ def find_timeline(table: Table, option: Any, taken: set[str], notes: list[str]) 
     if parts and (timeline is None or len(np.unique(parts.values)) > len(np.unique(timeline.values))):
         timeline = parts
     if timeline and not given:
-        _check_one_clock(table, free, timeline)
+        check_one_clock(table, free, timeline.columns)
     if timeline is None:
         if given:
             raise InputError(
@@ -81,69 +82,6 @@ def find_elapsed(table: Table, taken: set[str]) -> Timeline | None:
     return None
 
 
-def _check_one_clock(table: Table, free: list[str], timeline: Timeline) -> None:
-    """Some historians give each tag a time column of its own. One tag's times would misplace the others."""
-    if len(free) < 4 or len(free) % 2 or not set(timeline.columns) <= set(free[::2]):
-        return
-    clocks = [table.columns[name] for name in free[::2]]
-    if not all(_holds_dates(column) for column in clocks):
-        return
-    if any(_holds_dates(table.columns[name]) for name in free[1::2]):
-        return
-    # `start time` and `end time` are one row's. `Pump Time`, beside `Pump Value`, is the pump's alone.
-    stems = [names.words(name)[:1] for name in free]
-    is_paired = stems[::2] == stems[1::2] or all(stem == stems[0] for stem in stems[::2])
-    if is_paired and any(_glimpse(column) != _glimpse(clocks[0]) for column in clocks):
-        raise InputError(
-            "Each column of values has times of its own; check them one by one, "
-            f"as with --time {quoted(free[0])} --columns {quoted(free[1])}."
-        )
-
-
-def _glimpse(column: Any) -> list[Any]:
-    """Some fifty cells from all along a column of text or times."""
-    return _first_rows(column) if kind(column) == "U" else column[:: max(1, len(column) // 50)].tolist()
-
-
-def _holds_dates(column: Any) -> bool:
-    if kind(column) != "U":
-        return kind(column) == "M"
-    seen = _first_rows(column)
-    return 2 * sum(map(cells.is_date, seen)) >= len(seen) > 0
-
-
-def _first_rows(column: Any) -> list[str]:
-    from offbeat.io.arrow import sample
-
-    return sample(column, 50)
-
-
-def _candidates(table: Table, free: list[str]) -> list[str]:
-    """Columns of dates, those that change first, then numeric columns that may hold epochs."""
-    dated, numeric, others = {}, [], []
-    for position, name in enumerate(free):
-        column = table.columns[name]
-        if _holds_dates(column):
-            seen = _glimpse(column)
-            variety = len(set(seen))
-            is_clock = kind(column) == "U" and all(map(cells.is_clock, seen))  # 18.00.00
-            dated[name] = (
-                variety > 1 and not is_clock,
-                not is_clock,
-                name in table.index,
-                names.is_time(name),
-                variety,
-            )
-        elif names.mentions_time(name) or (position == 0 and name in table.unnamed):
-            numeric.append(name)
-        elif table.matrix is None and len(free) > 1 and epochs.are_even_epochs(_glimpse(column[:50])):
-            others.append(name)
-    ranked = sorted(dated, key=dated.__getitem__, reverse=True)
-    numeric.sort(key=names.is_time, reverse=True)
-    numeric += others
-    return ranked + numeric if ranked and dated[ranked[0]][0] else numeric + ranked
-
-
 def _from_column(
     table: Table, name: str, order: str | None, insist: bool, notes: list[str]
 ) -> Timeline | None:
@@ -155,7 +93,7 @@ def _from_column(
 
         column = texts(map(spelled, column.tolist()))
     if kind(column) == "U":
-        if "%" in (order or "") or any(map(cells.is_date, _first_rows(column))):
+        if "%" in (order or "") or any(map(cells.is_date, filled_cells(column))):
             return _from_dates(column, name, order, notes)
         column = as_numbers(table, name, [])
     if column is not None and kind(column) == "f":
@@ -174,11 +112,12 @@ def _from_column(
 
 def _from_dates(text: Any, name: str, order: str | None, notes: list[str]) -> Timeline | None:
     from offbeat.io.arrow import encoded
-    from offbeat.io.dates import ORDERS, to_stamps
+    from offbeat.io.dates import to_stamps
+    from offbeat.io.days import ORDERS
 
     if order and order not in ORDERS and "%" not in order:
         raise InputError(f"Column {quoted(name)} holds dates, not numbers; leave :{order} out of --time.")
-    is_short = all(len(cell) <= 7 for cell in _first_rows(text))
+    is_short = all(len(cell) <= 7 for cell in filled_cells(text))
     if not order and is_short and cells.lacks_year(encoded(text)[1].to_pylist()):
         return None
     stamps = to_stamps(text, name, order, notes)
@@ -195,7 +134,7 @@ def _numeric_parts(table: Table, free: list[str], wanted: Any) -> dict[str, tupl
     found = {
         part: (name, as_numbers(table, name, []))
         for part, name in named.items()
-        if not _holds_dates(table.columns[name])
+        if not holds_dates(table.columns[name])
     }
     return {part: (name, values) for part, (name, values) in found.items() if values is not None}
 
@@ -221,7 +160,7 @@ def _add_time_of_day(timeline: Timeline, table: Table, free: list[str], notes: l
             continue
         if kind(column) == "m" and names.is_time(name):
             clock = column
-        elif kind(column) == "U" and 2 * sum(map(cells.is_clock, seen := _first_rows(column))) > len(seen):
+        elif kind(column) == "U" and 2 * sum(map(cells.is_clock, seen := filled_cells(column))) > len(seen):
             from offbeat.io.dates import to_clock
 
             stamps = to_clock(column, name, notes)
