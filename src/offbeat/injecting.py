@@ -15,6 +15,9 @@ from offbeat.io.table import Table
 from offbeat.series import Series
 
 LABEL = "Label"
+_TEXT = pd.StringDtype("pyarrow")
+_NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$|[+-]?(?i:inf)$"
+_FORMULA = r"\s*([=@]|[+-].*[^\d\s.,:%+-])"
 _KEY = ["series", "type", "start_row", "end_row", "channels"]
 
 
@@ -119,10 +122,14 @@ def write_csv(frame: pd.DataFrame, file: TextIO, defuse: Callable[[str], str]) -
     frame = frame.copy(deep=False)
     for at in range(frame.shape[1]):
         if pd.api.types.is_string_dtype((column := frame.iloc[:, at]).dtype):
-            risky = column.astype("string").str.match(r"\s*([=@]|[+-].*[^\d\s.,:%+-])", na=False)
-            if (risky := risky & pd.to_numeric(column.where(risky), errors="coerce").isna()).any():
-                frame.isetitem(at, column.mask(risky, column[risky].map(defuse)).array)
+            text = column.astype(_TEXT)
+            if (risky := _matches(text, _FORMULA) & ~_matches(text, _NUMBER)).any():
+                frame.isetitem(at, text.mask(risky, text[risky].map(defuse)).array)
     frame.to_csv(file, index=False, header=[defuse(str(name)) for name in frame.columns], lineterminator="\n")
+
+
+def _matches(text: "pd.Series[Any]", pattern: str) -> Bools:
+    return text.str.match(f"(?:{pattern})", na=False).to_numpy(bool)
 
 
 def _earlier_labels(cells: Table, is_channel: bool, notes: list[str]) -> Bools:
@@ -169,9 +176,9 @@ def _with_numbers(
 ) -> "pd.Series[Any]":
     if pd.api.types.is_string_dtype(column.dtype) and as_written:
         # New values have a decimal point and no unit, so 1.000,25 and 990 ms cannot stand beside them.
-        plain = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-        rewritten = changed | (np.isfinite(numbers) & ~np.isclose(plain, numbers, rtol=1e-14, atol=0))
-        column = column.copy()
+        column = column.astype(_TEXT)
+        plain = column.where(_matches(column, _NUMBER)).astype("float64[pyarrow]")
+        rewritten = changed | (np.isfinite(numbers) & (plain.to_numpy(float, na_value=np.nan) != numbers))
         column[rewritten] = [repr(number).removesuffix(".0") for number in numbers[rewritten].tolist()]
         return column
     if column.dtype.kind == "m":

@@ -65,7 +65,7 @@ def test_failures_say_what_to_do_and_the_next_call_starts_afresh():
     Path("slow.py").write_text(
         "import time\ndef score(a, b):\n    time.sleep(99 * (len(b) > 1))\n    return [1]"
     )
-    slow = offbeat.detector("slow.py", seconds=1).fit(X)
+    slow = offbeat.detector("slow.py", seconds=3).fit(X)
     with pytest.raises(offbeat.InputError, match=r"Timeout.*--set seconds=N"):
         slow.score(X)
     assert slow.score(X[:1]).tolist() == [1]

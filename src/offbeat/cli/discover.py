@@ -179,7 +179,10 @@ def evaluate(folder: Path, program: str | None, message: bool, form: str) -> Non
 @_folder_option
 @click.option("--against", metavar="NAME", multiple=True, help="One more detector to rank: 'NAME KEY=VALUE'.")
 def report(folder: Path, against: tuple[str, ...]) -> None:
-    """Rank the best program and the built-in detectors on unseen anomalies."""
+    """Rank the best program against the built-in detectors.
+
+    They are scored on a second injection, which the search has not seen.
+    """
     from offbeat.discover.search import Search
 
     _report(Search(folder), against)

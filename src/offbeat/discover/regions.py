@@ -39,8 +39,7 @@ def read_regions(
         options = Options(normal_until=named[1] if named else normal_until)
         notes += ["Took only the training prefix of files named as in TSB-AD."] if named else []
         try:
-            read = io.read(path, **reading)
-            for series in read.values() if isinstance(read, dict) else [read]:
+            for series in io.read_each(path, **reading).values():
                 stop = min(len(series), options.rows_until(series)) if named or normal_until else len(series)
                 if stop < LEAST_ROWS:
                     short += 1
