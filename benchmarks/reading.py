@@ -25,14 +25,17 @@ BY_HAND = {
 }
 MEASURE = """
 import json, sys, time
-path, start = sys.argv[1], time.perf_counter()
+path, start = sys.argv[1], time.process_time()
 import {library}
 {call}
-first = time.perf_counter() - start
+first = time.process_time() - start
 peak = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM"))
-start, cpu = time.perf_counter(), time.process_time()
-{call}
-print(json.dumps([first, time.perf_counter() - start, time.process_time() - cpu, peak / 1024]))
+again = []
+while len(again) < 5 and sum(cpu for _, cpu in again) < 1:
+    start, cpu = time.perf_counter(), time.process_time()
+    {call}
+    again.append((time.perf_counter() - start, time.process_time() - cpu))
+print(json.dumps([first, *map(min, zip(*again)), peak / 1024]))
 """
 
 
@@ -66,7 +69,9 @@ def measure(path: Path, library: str, call: str) -> str:
 
 
 if __name__ == "__main__":
-    print("Seconds with imports, seconds and CPU seconds of a second read, and peak MB: offbeat | pandas")
+    print(
+        "CPU seconds with imports; seconds and CPU seconds of the best later read; peak MB. offbeat | pandas"
+    )
     for name in sys.argv[2:] or BY_HAND:
         with tempfile.TemporaryDirectory() as folder:
             write_file(path := Path(folder, name), int(sys.argv[1]) if sys.argv[1:] else 1_000_000)

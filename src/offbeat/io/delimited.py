@@ -59,7 +59,8 @@ class _Parser:
         self.file, self.dialect, self.types = file, dialect, types
         self.width = len(dialect.layout.header)
         # Small blocks stay in the cache; large ones repeat a fleet's ids less often.
-        self.block_size = max(2**18 if dialect.end < 2**27 else 2**20, self.width * 2**10)
+        is_fleet = dialect.end > 2**27 and _WORDS in types.values()
+        self.block_size = max(2**20 if is_fleet else 2**18, self.width * 2**10)
         self.short: set[int] = set()
         self.long: dict[int, str] = {}
         self.comments: set[int] = set()
