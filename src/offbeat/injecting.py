@@ -179,7 +179,8 @@ def _with_numbers(
         column = column.astype(_TEXT)
         plain = column.where(_matches(column, _NUMBER)).astype("float64[pyarrow]")
         rewritten = changed | (np.isfinite(numbers) & (plain.to_numpy(float, na_value=np.nan) != numbers))
-        column[rewritten] = [repr(number).removesuffix(".0") for number in numbers[rewritten].tolist()]
+        spelled = [repr(number).removesuffix(".0") for number in numbers[rewritten].tolist()]
+        column[rewritten] = np.array(spelled, object)
         return column
     if column.dtype.kind == "m":
         return column.mask(changed, pd.to_timedelta(numbers, unit="s").to_numpy())
