@@ -53,7 +53,7 @@ def small(cases, _cache):
 
 
 def paper(cases, cache):
-    for case in [case for case in cases if 4000 <= len(case.x) <= 5000]:
+    for case in [case for case in cases if 4000 <= len(case.x) <= 5000][:3]:
         x = case.x[: len(standard(case))]
         care = trained(
             CARE(MSCAD("paper", steps=300, batch=16, device="cpu"), cut="batch", device="cpu"), case, cache

@@ -37,12 +37,10 @@ def detector(name: str = DEFAULT, **parameters: Any) -> Detector:
 def _with_backend(parameters: dict[str, Any]) -> dict[str, Any]:
     own = {key: value for key, value in parameters.items() if not key.startswith("backend.")}
     inner = {key.removeprefix("backend."): value for key, value in parameters.items() if key not in own}
-    backend = own.get("backend")
+    backend = own.get("backend") or ("mscad" if inner else None)
     if isinstance(backend, str):
-        return own | {"backend": detector(backend, **inner)}
-    if inner and backend is not None:
-        raise InputError(
-            "`backend.KEY` goes with a backend's name; give a ready-made one its own parameters."
-        )
-    shared = {key: own[key] for key in ("seed", "device") if key in own}
-    return own | {"backend": detector("mscad", **shared | inner)} if inner else own
+        shared = {key: own[key] for key in ("seed", "device") if key in own and backend.lower() == "mscad"}
+        return own | {"backend": detector(backend, **shared | inner)}
+    if inner:
+        raise InputError("`backend.KEY` goes with a backend's name; a ready-made one has its own parameters.")
+    return own

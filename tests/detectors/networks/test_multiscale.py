@@ -19,7 +19,7 @@ def network(**changes):
 
 
 def test_the_paper_preset_has_the_published_size():
-    with torch.device("meta"):
+    with seeded(0, CPU):
         assert (
             sum(weights.numel() for weights in MSCAD("paper").settings().network().parameters()) == 6_384_212
         )

@@ -102,10 +102,7 @@ class CARE(Detector):
         super().restore({name: value for name, value in state.items() if "." not in name})
         self.fitted_backend = self._new_backend().restore(tensors.part("backend", state))
         self._device = tensors.pick_device(self.device)
-        with torch.device("meta"):
-            self.prefilter = self._new_prefilter()
-        tensors.load_weights(self.prefilter, state)
-        self.prefilter.to(self._device)
+        self.prefilter = tensors.rebuilt(self._new_prefilter, state).to(self._device, torch.float32)
         self._calibrate()
         return self
 

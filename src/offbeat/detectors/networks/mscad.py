@@ -24,6 +24,7 @@ from offbeat.evidence import Evidence
 _NARROWEST_FOR_BFLOAT16 = 128
 # Rows times width in one pass: a CPU wants to stay in its cache, and a GPU to be full.
 _PASS_SIZE = {"cpu": 2**19, "cuda": 2**25}
+_MOST_WINDOWS_PER_PASS = 8192  # CUDA's attention kernels limit the batch
 
 
 class MSCAD(WindowDetector):
@@ -97,10 +98,7 @@ class MSCAD(WindowDetector):
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> Self:
         settings = Settings(**json.loads(state["settings"].item()))
-        with torch.device("meta"):
-            network = settings.network()
-        tensors.load_weights(network, state)
-        self._adopt(network, settings)
+        self._adopt(tensors.rebuilt(settings.network, state), settings)
         return super().restore({name: value for name, value in state.items() if name.endswith("_")})
 
     def _fit(self, history: Floats) -> None:
@@ -127,7 +125,8 @@ class MSCAD(WindowDetector):
         self._over_scales = self._by_scale.mean(2, keepdim=True)
         pays = settings.width >= _NARROWEST_FOR_BFLOAT16 and tensors.has_bfloat16(self._device)
         self._bfloat16 = pays if self.bfloat16 is None else self.bfloat16
-        self._per_pass = max(1, _PASS_SIZE[self._device.type] // (settings.window * settings.width))
+        fitting = _PASS_SIZE[self._device.type] // (settings.window * settings.width)
+        self._per_pass = min(max(1, fitting), _MOST_WINDOWS_PER_PASS)
 
     def _score(self, x: Floats) -> Floats:
         return self._explain(x).scores

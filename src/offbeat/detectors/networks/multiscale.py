@@ -18,6 +18,10 @@ _READS: dict[str, Callable[[int, int], bool]] = {
 }
 BRIDGES = tuple(_READS)
 
+Pool = Callable[[Tensor, int], Tensor]
+# The other bridges attend.
+_POOLS: dict[str, Pool] = {"identity": torch.mean, "mean-pool": torch.mean, "max-pool": torch.amax}
+
 Sources = Sequence[Sequence[int]]
 """For each scale, the scales that it reads."""
 
@@ -58,7 +62,7 @@ class Attention(nn.Module):
 class Pooling(nn.Module):
     """Every token of a scale gets one summary of its sources' tokens."""
 
-    def __init__(self, pool: Callable[[Tensor, int], Tensor], sources: Sources) -> None:
+    def __init__(self, pool: Pool, sources: Sources) -> None:
         super().__init__()
         self.pool, self.sources = pool, sources
 
@@ -134,7 +138,7 @@ class MultiScaleAutoencoder(nn.Module):
     ) -> None:
         super().__init__()
 
-        def block(sources: Sources, pool: Callable[[Tensor, int], Tensor] | None = None) -> Block:
+        def block(sources: Sources, pool: Pool | None = None) -> Block:
             context = Pooling(pool, sources) if pool else Attention(width, heads, dropout, sources)
             return Block(context, width, feedforward, dropout)
 
@@ -146,8 +150,9 @@ class MultiScaleAutoencoder(nn.Module):
             [index for index, source in enumerate(patch_sizes) if _READS[bridge](reader, source)]
             for reader in patch_sizes
         ]
-        pool = {"identity": torch.mean, "mean-pool": torch.mean, "max-pool": torch.amax}.get(bridge)
-        self.bridge = nn.ModuleList(block(sources, pool) for _ in range(0 if bridge == "none" else depth))
+        self.bridge = nn.ModuleList(
+            block(sources, _POOLS.get(bridge)) for _ in range(0 if bridge == "none" else depth)
+        )
 
     def forward(self, windows: Tensor, bfloat16: bool = False) -> Tensor:
         patches = [branch.patches(windows) for branch in self._scales]

@@ -66,7 +66,7 @@ class Settings:
 
     def changed(self, changes: dict[str, Any]) -> "Settings":
         """With other values. Steps take the place of epochs, and epochs that of steps."""
-        length = {"epochs": 0, "steps": 0} if changes.keys() & {"epochs", "steps"} else {}
+        length: dict[str, Any] = {"epochs": 0, "steps": 0} if changes.keys() & {"epochs", "steps"} else {}
         return replace(self, **length | changes)
 
     def network(self) -> MultiScaleAutoencoder:

@@ -1,7 +1,7 @@
 """Between NumPy and PyTorch: devices, standardised values, and weights as plain arrays."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from offbeat.arrays import Floats
+from offbeat.detectors.networks.training import seeded
 from offbeat.errors import InputError
 
 DEVICES = (None, "cpu", "cuda")
 # The square of this many deviations, summed over a window, still fits in float32.
 _LARGEST_DEVIATION = 1e12
 
+Network = TypeVar("Network", bound=nn.Module)
 State = dict[str, NDArray[Any]]
 
 
@@ -71,13 +73,12 @@ def weights_of(network: nn.Module) -> State:
     )
 
 
-def load_weights(network: nn.Module, state: Mapping[str, NDArray[Any]]) -> None:
-    """Give a network that was built on the meta device, and so has no memory yet, its saved weights."""
-    weights = {
-        name: torch.tensor(value, dtype=torch.float32) for name, value in part("weights", state).items()
-    }
-    try:
-        network.load_state_dict(weights, assign=True)
-    except RuntimeError:
-        raise InputError("The saved weights do not fit this network; fit the detector again.") from None
-    network.eval()
+def rebuilt(build: Callable[[], Network], state: Mapping[str, NDArray[Any]]) -> Network:
+    """A new network, with the weights that `weights_of` gave."""
+    with seeded(0, torch.device("cpu")):  # building draws first weights
+        network = build()
+        try:
+            network.load_state_dict({name: torch.tensor(own) for name, own in part("weights", state).items()})
+        except RuntimeError:
+            raise InputError("The saved weights do not fit this network; fit the detector again.") from None
+    return network.eval()
