@@ -5,11 +5,12 @@ import offbeat
 from offbeat.detectors import REGISTRY, Detector
 from offbeat.evidence import Evidence
 from offbeat.testing import check_detector
+from tests.monitor.feeds import QUICK
 
 
 @pytest.mark.parametrize("name", REGISTRY)
 def test_every_registered_detector_passes(name):
-    check_detector(offbeat.detector(name))
+    check_detector(offbeat.detector(name, **QUICK.get(name, {})))
 
 
 class Sound(Detector):

@@ -46,7 +46,7 @@ def write(path: str | os.PathLike[str], kind: str, version: int, content: dict[s
 
 @contextmanager
 def reading(path: str | os.PathLike[str], kind: str, newest: int, advice: str) -> Iterator[dict[str, Any]]:
-    """The content of a file that `write` made. If the block trips over it, the file is reported as damaged."""
+    """What `write` stored. If the block trips over it, the file is reported as damaged."""
     try:
         file = expanded(path).open("rb")
     except OSError as error:
@@ -63,7 +63,7 @@ def reading(path: str | os.PathLike[str], kind: str, newest: int, advice: str) -
                 raise foreign
             if head["format"] > newest:
                 raise InputError(
-                    f"{path} has format {head['format']}, and this offbeat reads up to {newest}; upgrade offbeat."
+                    f"{path} has format {head['format']}, newer than {newest}; upgrade offbeat to read it."
                 )
 
             @cache

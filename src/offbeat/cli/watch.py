@@ -61,7 +61,8 @@ def command(
         require_safe_output(state, [model, name or "-"])
     reading = shared.take_reading(options)
     monitor = load(model, detector).monitor(state=state, **options, **reading)
-    watch, rows_before = Watch(monitor, state, milliseconds(lag, "--lag") / 1000), monitor.rows
+    has_ids = bool(prometheus) or reading.get("id", "none") != "none"
+    watch, rows_before = Watch(monitor, state, milliseconds(lag, "--lag") / 1000, has_ids), monitor.rows
     if prometheus and query:
         from offbeat.watching.polling import from_prometheus
 

@@ -41,7 +41,7 @@ def check(series: Series, part: Part, options: Options) -> tuple[Checked, list[s
     judged = replace(series, values=values, missing=missing, channels=profile.channels, rates=counters)
     evidence = part.detector.explain(values)
     incidents = [Incident(*(getattr(event, field.name) for field in fields(Incident))) for event in events]
-    blank = [name for name, none in zip(profile.channels, missing.all(axis=0), strict=True) if none]
+    blank = [profile.channels[k] for k in np.flatnonzero(missing.all(axis=0))]
     checked = Checked(judged, evidence.scores, incidents, spans, expected)
     return checked, notes + list(evidence.notes), dict.fromkeys(blank, "It has no values.")
 

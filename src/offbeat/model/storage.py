@@ -59,9 +59,8 @@ def part_as_data(part: Part) -> dict[str, Any]:
 
 
 def part_from_data(data: dict[str, Any], detector: Detector) -> Part:
-    learnt = {field.name: data[field.name] for field in fields(Profile)} | {
-        "zone": zone_from_text(data["zone"])
-    }
+    learnt: dict[str, Any] = {field.name: data[field.name] for field in fields(Profile)}
+    learnt["zone"] = zone_from_text(data["zone"])
     profile = Profile(**learnt)
     rows, width = shape = profile.values.shape
     # The kernels trust these.

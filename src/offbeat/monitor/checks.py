@@ -76,7 +76,7 @@ def judge(
                     unexplained += relations[c, other] * channels[other].residuals[t & LAST]
                 take(signal, t, unexplained if all_known else signal.base)
                 if all_known or tracks[c, RELATION].state == OPEN:
-                    judge_signal(signal, tracks[c, RELATION], t, values[row, c], 0, segment, 1.0)
+                    judge_signal(signal, tracks[c, RELATION], t, values[row, c], 0, segment, 1.0, 1.0)
                 if not all_known:
                     signal.seam = t + 1
         progress.row += 1
@@ -151,11 +151,11 @@ def _value(
     t, traits, level, track = progress.row, channel.traits, signals[LEVEL], tracks[LEVEL]
     line = traits.centre + traits.drift * slot
     base = track.base if track.state == OPEN else level.base
-    phase, usual, season = 0, 0.0, 0.0
+    phase, usual, season, low, high = 0, 0.0, 0.0, 0.0, 0.0
     if traits.period:
         if t < channel.lock_until and channel.is_known:
             lock_on(channel, cycle, slot, value - line - channel.level, channel.lock_step)
-        phase = (slot + channel.shift) % traits.period
+        channel.phase = phase = (slot + channel.shift) % traits.period
         usual = season = cycle[r.SEASON, phase]
         low, high = around(channel, cycle, phase)
         if low < high and channel.is_known:
@@ -173,22 +173,26 @@ def _value(
     is_elsewhere = not channel.is_known or (track.state == OPEN and t - track.start > SPREAD_ROWS)
     take(spread, t, spread.base if is_elsewhere else step)
     if channel.is_known:
-        if t >= channel.forecast_from and track.state == IDLE:
+        # In a noisy spell, a row must stand out from that noise.
+        spell = tracks[SPREAD]
+        noise = max(1 + spell.height / max(spell.base, traits.change), 1.0) if spell.state == OPEN else 1.0
+        if t >= channel.forecast_from and track.state == IDLE and noise == 1:
             off = residual - (raw if abs(residual - raw) < abs(residual - mended) else mended)
             _jump(channel, tracks[JUMP], t, off, value, segment)
             if traits.period >= SHARP_PERIOD and tracks[JUMP].state == IDLE:
                 off = shortfall(channel, cycle, phase, t, line + base)
                 seen = channel.values[(t - LATE_ROWS) & LAST]
                 _jump(channel, tracks[JUMP], t - LATE_ROWS, off, seen, segment)
-        judge_signal(level, track, t, value, 0, segment, channel.doubt)
-        judge_signal(spread, tracks[SPREAD], t, step, SPREAD_SCALE, segment, channel.doubt)
+        judge_signal(level, track, t, value, 0, segment, channel.doubt, noise)
+        judge_signal(spread, tracks[SPREAD], t, step, SPREAD_SCALE, segment, channel.doubt, 1.0)
         # A long departure teaches nothing until it has become the new normal.
         if (
             traits.period
             and progress.learns
             and (track.state != OPEN or 2 * (t - track.start) < traits.period)
         ):
-            learn(channel, cycle, phase, value - line - season, level.limits[0])
+            off = value - line - season - base if track.state != IDLE or low < high else 0.0
+            learn(channel, cycle, phase, value - line - season, off, level.limits[0])
     return line + usual + base
 
 

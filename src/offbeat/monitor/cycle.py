@@ -7,7 +7,7 @@ import numpy as np
 from offbeat.arrays import Floats
 from offbeat.compiled import kernel
 from offbeat.incidents.channels import LATE_ROWS
-from offbeat.monitor.records import MISFIT, RING, SEASON, STREAK
+from offbeat.monitor.records import JUMPS, MISFIT, RING, SEASON, STREAK
 
 LEARNING = 0.15
 """The share of a row's departure, cut to the limit, that its phase takes over."""
@@ -50,12 +50,13 @@ def around(channel: Any, cycle: Floats, phase: int) -> tuple[float, float]:
         at = at + 1 if at + 1 < period else 0
         value = cycle[SEASON, at]
         low, high, jump, before = min(low, value), max(high, value), max(jump, abs(value - before)), value
-    return (low, high) if jump > SHARP * channel.traits.change + channel.traits.least else (own, own)
+    is_sharp = jump > max(SHARP * channel.traits.change, channel.traits.swing / SHARP, channel.traits.least)
+    return (low, high) if is_sharp else (own, own)
 
 
 @kernel
 def shortfall(channel: Any, cycle: Floats, phase: int, t: int, base: float) -> float:
-    """If the cycle had a sharp peak or trough a few rows ago, by how much the rows around fell short of it."""
+    """If the cycle had a sharp peak or trough a few rows ago, how far the rows around fell short of it."""
     period = channel.traits.period
     phase += (period if phase < LATE_ROWS else 0) - LATE_ROWS
     low, high = around(channel, cycle, phase)
@@ -70,11 +71,14 @@ def shortfall(channel: Any, cycle: Floats, phase: int, t: int, base: float) -> f
 
 
 @kernel
-def learn(channel: Any, cycle: Floats, phase: int, residual: float, limit: float) -> None:
-    off = residual - channel.level
-    tame = min(max(off, -limit), limit)
+def learn(channel: Any, cycle: Floats, phase: int, residual: float, off: float, limit: float) -> None:
+    """Follow slow changes of the cycle; and take over a departure, `off`, that has become routine."""
+    tame = min(max(residual - channel.level, -limit), limit)
     channel.level += tame / channel.traits.period
-    streak = np.sign(off) * (abs(cycle[STREAK, phase]) + 1 if off * cycle[STREAK, phase] > 0 else 1)
-    is_routine = abs(streak) >= ROUTINE and tame != off
-    cycle[SEASON, phase] += off if is_routine else LEARNING * tame
-    cycle[STREAK, phase] = 0 if is_routine or tame == off else streak
+    # Where learning starts or stops it leaves a kink, which must not pass for a jump.
+    most = channel.limits[JUMPS] / 3
+    streak = cycle[STREAK, phase]
+    streak = np.sign(off) * (abs(streak) + 1 if off * streak > 0 else 1) if abs(off) > limit else 0.0
+    is_routine = abs(streak) >= ROUTINE
+    cycle[SEASON, phase] += off if is_routine else min(max(LEARNING * tame, -most), most)
+    cycle[STREAK, phase] = 0 if is_routine else streak

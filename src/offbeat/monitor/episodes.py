@@ -1,7 +1,7 @@
 """From flags to incidents that open and close."""
 
 import hashlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import tzinfo
 from typing import Any, Literal, Self
 
@@ -111,7 +111,7 @@ class Teller:
         flags = [flag for flag in marks if flag.cause == episode.outage] or joining.direct(list(marks))
         group = sorted((flag for flag in flags if flag.sign in self.signs), key=lambda flag: -flag.severity)
         if not group:
-            return episode.event and Event(**(asdict(episode.event) | {"status": status}))
+            return episode.event and replace(episode.event, status=status)
         start, stop = joining.span(group)
         first = marks[min(group, key=lambda flag: flag.start)].first
         last = marks[max(group, key=lambda flag: flag.stop)].last

@@ -130,6 +130,7 @@ class Feed:
                 f"{day} {clock}"
                 for day, clock in zip(column, columns.cells.get(names[1], column), strict=True)
             ]
+        zones: tzinfo | list[tzinfo | None] | None
         if isinstance(column, np.ndarray) and column.dtype.kind == "M":
             times, zones = microseconds(column), (columns.zones or {}).get(names[0])
         else:

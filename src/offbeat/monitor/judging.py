@@ -9,11 +9,12 @@ from offbeat.monitor import checks, limits, tracks
 from offbeat.monitor import records as r
 from offbeat.monitor.clock import HOUR
 from offbeat.monitor.episodes import Episode, Event, Mark, Place, Teller
+from offbeat.monitor.memory import Memory, latest, tidy
+from offbeat.monitor.opening import open_track
 from offbeat.monitor.profile import Profile
 from offbeat.monitor.records import NEVER, RING, SEGMENTS, Records
-from offbeat.monitor.tracks import Memory
 
-SETTLE_ROWS = 48, 2048
+SETTLE_ROWS = 48, RING - 48
 """The fewest and most rows after which a departure is the new normal: a fifth of the history, if between."""
 LOCK_ROWS = 512
 """Where the phase of the first rows is unknown, it is sought over a cycle, or at most so many rows."""
@@ -37,7 +38,7 @@ class Judge:
 
     @property
     def last_place(self) -> Place:
-        return self.memory.place(int(self.memory.progress["row"]) - 1)
+        return self.memory.place(self.memory.row - 1)
 
     def study(self, scores: Floats32) -> int:
         """Go through the history, whose `scores` these are, and count its incidents.
@@ -53,7 +54,7 @@ class Judge:
 
     def begin(self, knows_phase: bool) -> None:
         """Get ready for rows that may or may not carry on from the history."""
-        memory, row = self.memory, int(self.memory.progress["row"])
+        memory, row = self.memory, self.memory.row
         memory.progress["learns"], memory.progress["live"] = True, row
         memory.signals["seam"] = row
         channels, traits = memory.channels, self._profile.traits
@@ -65,7 +66,7 @@ class Judge:
     def run(
         self, rows: Records, values: Floats, scores: Floats32, expected: Floats
     ) -> list[tuple[int, Event]]:
-        """Judge admitted rows, and fill in `expected`. Each event comes with its row's position in the input."""
+        """Judge admitted rows, and fill in `expected`. Each event comes with its row's input position."""
         events: list[tuple[int, Event]] = []
         row = 0
         while (row := -checks.judge(row, rows, values, scores, expected, *self._arrays)) > 0:
@@ -84,7 +85,7 @@ class Judge:
 
     def silence(self, first: Place, lasted: int) -> list[Event]:
         """Open a gap, or lengthen it, if no row has come for too many microseconds after `first`."""
-        step, row = self._profile.step, int(self.memory.progress["row"])
+        step, row = self._profile.step, self.memory.row
         severity = (lasted / step - 1) / float(self.memory.channels["limits"][0, r.PAUSES])
         if severity <= 1:
             return []
@@ -96,7 +97,7 @@ class Judge:
         if episode is None:
             self.episodes.append(episode := Episode([]))
         episode.marks = [mark]
-        self.memory.progress["wake"] = self.memory.progress["row"] + 1
+        self.memory.progress["wake"] = self.memory.row + 1
         event = None if episode.event else self.teller.tell(episode, "open")
         return [event] if event else []
 
@@ -109,7 +110,7 @@ class Judge:
         memory.tracks["state"], memory.signals["former"], self.episodes = r.IDLE, np.nan, []
         for channel, level in zip(memory.channels, memory.signals[:, r.LEVEL], strict=True):
             period = min(max(channel["traits"]["period"], 1), RING)
-            channel["level"] = np.median(tracks.latest(level["mended"], len(profile.rows), period))
+            channel["level"] = np.median(latest(level["mended"], len(profile.rows), period))
         limits.renew_outages(memory.channels, self._strictness, is_history=True)
         self._renew()
         memory.progress["wake"] = memory.progress["refresh"]
@@ -119,12 +120,12 @@ class Judge:
         memory = self.memory
         self._renew_limits()
         limits.make_room(memory.progress, memory.channels, memory.signals)
-        tracks.tidy(memory)
+        tidy(memory)
 
     def _renew_limits(self) -> None:
         memory = self.memory
         limits.renew(memory.channels, memory.signals, 1 << int(memory.progress["segment"]), self._strictness)
-        memory.progress["renewed"] = memory.progress["row"]
+        memory.progress["renewed"] = memory.row
 
     def _is_restless(self, row: int) -> bool:
         """Whether departures have kept coming for so long that they may be the new normal."""
@@ -136,7 +137,7 @@ class Judge:
 
     def _attend(self, absent: float) -> list[Event]:
         memory, events = self.memory, []
-        row, limit = int(memory.progress["row"]), float(memory.channels["limits"][0, r.PAUSES])
+        row, limit = memory.row, float(memory.channels["limits"][0, r.PAUSES])
         silent = next((episode for episode in self.episodes if episode.outage == "pause"), None)
         if absent > limit:
             flag = Flag("pause", 0, row - 2, row, absent / limit)
@@ -178,7 +179,7 @@ class Judge:
             if kind == r.OUTAGE:
                 for other in np.flatnonzero(memory.tracks["state"][channel, : r.OUTAGE] == r.OPEN).tolist():
                     self._end(channel, other)
-            tracks.open_track(memory, channel, kind)
+            open_track(memory, channel, kind)
             if not track["is_muted"]:
                 flag = tracks.flag_of(memory, channel, kind)
                 mark = Mark(flag, memory.place(flag.start), memory.place(flag.stop - 1), kind)
@@ -203,6 +204,4 @@ class Judge:
         if mark.track is None:
             return mark
         flag = tracks.flag_of(self.memory, mark.flag.channel, mark.track)
-        if flag.stop < self.memory.progress["row"] - RING:  # a step's onset, which the rings have lost
-            return Mark(flag, mark.first, (mark.first[0], mark.first[1]), mark.track)
         return Mark(flag, mark.first, self.memory.place(flag.stop - 1), mark.track)

@@ -19,9 +19,11 @@ RECORD, RECORD_SEGMENTS = 1.1, 3
 """A score must pass by this factor what ordinary ones reached in so many segments: one peak can fill two."""
 SEEN_TIMES, BEYOND_SEEN = 10, 1.5
 """What has been seen in so many segments is no fault, until it is this many times as large."""
+FEW = 40
+"""With fewer stretches of a length than this, its limit is no lower than that of half the length."""
 JUMP_MARGIN = 1.3
 """A forecast was fitted to the very rows that set its limit."""
-TRIALS = 4.0
+TRIALS = 3.0
 """A monitor runs for longer than its limits remember, so they are set for so many such spans."""
 BEYOND_OUTAGE = 1.5
 """An outage must last this many times as long as the history's second longest, which may be a weekend."""
@@ -39,10 +41,13 @@ def renew(channels: Records, signals: Records, segment: int, strictness: float) 
             usual = typical(np.abs(np.diff(signal["mended"]))) if kind == r.RELATION else change
             small = max((LEAST_SPREAD if kind == r.SPREAD else LEAST_LEVEL) * usual, least)
             swing = 0.0 if kind == r.SPREAD else OF_SWING * float(traits["swing"])
-            for scale in range(SPREAD_SCALE if kind == r.SPREAD else 0, r.SCALES):
+            finest = SPREAD_SCALE if kind == r.SPREAD else 0
+            for scale in range(finest, r.SCALES):
                 length = 1 << scale
                 grain = small + QUANTA * quantum / length**0.5
                 found = _limit(signal["peaks"][scale], grain, trials, -(-length // segment))
+                if scale > finest and (signal["peaks"][scale] >= 0).sum() * segment < FEW * length:
+                    found = max(found, signal["limits"][scale - 1] / strictness)
                 signal["limits"][scale] = strictness * max(found, swing * min(length / SWING_ROWS, 1))
         jumps = _limit(channel["peaks"][r.JUMPS], least + QUANTA * quantum, trials, 1)
         # A long cycle with a period of its own slips by a row now and then, and its edges would be jumps.

@@ -39,7 +39,7 @@ def require_step(profile: Profile, times: Ints) -> None:
     if np.mean(np.abs(np.log(np.maximum(steps, 1e-9))) < np.log(SAME_STEP)) < 0.25:
         theirs, ours = (_in_words(step * profile.step) for step in (np.median(steps), 1))
         raise InputError(
-            f"The rows are {theirs} apart, and the model's step is {ours}; resample them, or fit another model."
+            f"The rows are {theirs} apart, and the model's step is {ours}; resample them, or fit again."
         )
 
 

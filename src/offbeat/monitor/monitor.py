@@ -96,7 +96,7 @@ class Monitor:
         return tracker.silence(round(seconds * 1e6)) if tracker else []
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the state, for `model.monitor(state=path)`. A failure or a kill leaves the older one whole."""
+        """Write the state, for `model.monitor(state=path)`. A kill meanwhile leaves the old one whole."""
         series = [{"id": id, **tracker.state()} for id, tracker in self.trackers.items()]
         content = {"model": self._digest, "rows": self.rows, "position": self.position, "series": series}
         archive.write(path, "state", FORMAT, content)
@@ -144,8 +144,8 @@ class Monitor:
             return []
         finally:
             if tracker.passed_over:
-                kind = "Passed over {} whose time was late, repeated, or written unlike the earlier ones."
-                self.log.add(kind, tracker.passed_over[0], count=tracker.passed_over[1])
+                kind, first, count = tracker.passed_over
+                self.log.add(kind, first, count=count)
                 tracker.passed_over = None
 
     def _start(self, series: str | None) -> Tracker | None:

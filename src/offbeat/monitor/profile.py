@@ -11,7 +11,7 @@ from offbeat.arrays import Bools, Floats, Ints, bridged, thinned
 from offbeat.incidents import feed
 from offbeat.incidents.channels import LEAST_OF_RANGE, quantum_of, relation_weights, typical
 from offbeat.monitor.clock import LARGEST
-from offbeat.monitor.records import NO_TIME, ORDER, ROW, TRAITS, Records
+from offbeat.monitor.records import MOST_STATES, NO_TIME, ORDER, ROW, TRAITS, Records
 from offbeat.monitor.seasons import Season, learn_season
 from offbeat.rhythm.cycles import Clock, clocks
 from offbeat.series import Series, on_wall_clock
@@ -143,10 +143,10 @@ def _learn_traits(traits: Records, values: Floats, missing: Bools, season: Seaso
 def _states(values: Floats) -> Floats:
     """A switch's states, padded with NaN. Any other channel has none."""
     starts = np.concatenate([[0], np.flatnonzero(np.diff(values)) + 1])
-    states = np.full(feed.MOST_STATES, np.nan)
+    states = np.full(MOST_STATES, np.nan)
     if len(starts) > 2 * feed.VISITS and np.quantile(np.diff(starts), 0.25) >= feed.SHORTEST_STATE:
         seen, visits = np.unique(values[starts], return_counts=True)
-        if len(seen) <= feed.MOST_STATES and np.median(visits) >= feed.VISITS:
+        if len(seen) <= MOST_STATES and np.median(visits) >= feed.VISITS:
             states[: len(seen)] = seen
     return states
 

@@ -1,14 +1,13 @@
 """What a monitor remembers of one series. The records have a fixed size, and kernels change them in place.
 
 Rows are counted from the history's first. Row `t` of a ring is at `t % RING`. Times are microseconds.
+These records are saved in models and states, so a change to one needs a new format and a way from the old.
 """
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from offbeat.incidents.feed import MOST_STATES
 
 Records = NDArray[Any]
 
@@ -19,6 +18,7 @@ ORDER = 32
 """How many rows a forecast looks back."""
 SEGMENTS = 256
 """How many segments of the past each give their peak to a limit."""
+MOST_STATES = 8
 NEVER = 2**62
 NO_TIME = np.iinfo(np.int64).min
 
@@ -35,7 +35,10 @@ SEASON, STREAK, MISFIT = range(3)
 
 
 def _record(**fields: Any) -> np.dtype[Any]:
-    return np.dtype(list(fields.items()), align=True)
+    """With the flags last, and named padding, so that no stray byte is ever saved."""
+    flags = [(name, kind) for name, kind in fields.items() if kind == "?"]
+    others = [(name, kind) for name, kind in fields.items() if kind != "?"]
+    return np.dtype([*others, *flags, ("spare", "u1", 8 - len(flags))], align=True)
 
 
 TRAITS = _record(  # what `fit` learns of a channel
@@ -84,7 +87,9 @@ CHANNEL = _record(
     traits=TRAITS,
     level="f8",  # slow to move
     shift="i8",  # of the cycle, in slots
+    phase="i8",  # of the last row
     first_shift="i8",
+    slipped="i8",  # the row at which it was last shifted to fit
     lock_until="i8",
     lock_step="i8",
     value="f8",

@@ -1,11 +1,11 @@
-"""A channel's cycle as a history shows it, and what each row of the history would have been expected to be."""
+"""A channel's cycle as a history shows it, and what the other cycles expect of each of its rows."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from offbeat.arrays import MAD_TO_SIGMA, Floats, Ints, bridged
+from offbeat.arrays import MAD_TO_SIGMA, Floats, Ints, bridged, thinned
 from offbeat.rhythm.cycles import (
     CLEARLY_BETTER,
     FEWEST_CYCLES,
@@ -17,12 +17,12 @@ from offbeat.rhythm.cycles import (
     tamed,
 )
 
-OWN_PERIOD = 0.7
-"""A period that is not the calendar's must leave under this share of the variance ..."""
+DAYS_OFF_ALONE = 0.2
+"""With no daily cycle, days off must leave under this share of the misfit: any wander has two odd days."""
 FAR = 1.3
-"""... and its first cycles must miss its last by under this many times what nearby ones do."""
+"""A period of its own keeps time if its first cycles miss its last by under this many times the usual."""
 WILD = 6.0
-"""In judging a cycle, a row counts as at most this many usual deviations off."""
+"""A value is wild if it is this many usual deviations off."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,34 +45,56 @@ def learn_season(values: Floats, slots: Ints, clock: Clock) -> Season:
     grid[slots] = values - drift * slots
     tame = tamed(grid)
     period, day = period_of(tame, clock.calendar), min(clock.calendar, default=0)
-    width = period or day
-    if not 1 < width <= size // FEWEST_CYCLES:
-        return Season(drift, np.empty(0), np.zeros(size), float(np.var(grid[slots])))
-    if drift:  # quiet days can pass for a drift; rows a cycle apart cannot
+    day = day if 1 < day <= size // FEWEST_CYCLES else 0
+    if not (width := period or day):
+        return Season(drift, np.empty(0), np.zeros(size), _misfit(grid - tame.mean()))
+    # A cycle can hide a drift, and quiet days can pass for one. Rows a cycle apart tell.
+    levels = moving_mean(tame, width)[width // 2 : -width // 2]
+    if drift or drift_of(thinned(levels), np.arange(len(thinned(levels)))):
         rises = grid[width:] - grid[:-width]
         more = float(np.median(rises[np.isfinite(rises)])) / width if np.isfinite(rises).any() else 0.0
         drift, grid = drift + more, grid - more * np.arange(size)
-        tame = tamed(grid)
-    by_day = day > 1 and width in clock.calendar
-    by_week = by_day and size >= 7 * day
-    flat = grid - moving_mean(tame, 7 * day if by_week else width)
+    has_week = 0 < 7 * day <= size
+    flat = grid - moving_mean(tamed(grid), max(width, 7 * day if has_week else day))
+    best = Season(drift, np.empty(0), np.zeros(size), _misfit(flat - np.nanmean(flat)))
 
-    best = _repeating(flat, width)
-    if not period and not _has_daily_job(flat, best[1], size // width):
-        best = np.empty(0), np.zeros(size)
-    if not by_day and not _keeps_time(flat, best[1], width):
-        best = np.empty(0), np.zeros(size)
-    if by_week and (weekly := _with_days_off(flat, day)):
-        errors = [(flat - held_out)[slots] for _, held_out in (best, weekly)]
-        cap = WILD * _deviation(errors[1])
-        plain, split = (np.mean(np.minimum(np.abs(error), cap) ** 2) for error in errors)
-        best = weekly if split < CLEARLY_BETTER * plain else best
-    return Season(drift, *best, float(np.var((flat - best[1])[slots])))
+    def fitted(cycle: Floats, held_out: Floats) -> Season:
+        return Season(drift, cycle, held_out, _misfit(flat - held_out))
+
+    if day:
+        daily = fitted(*_repeating(flat, day))
+        is_better = not 0 < period < day and daily.misfit < CLEARLY_BETTER * best.misfit
+        holds = (period == day or is_better) and _far_misfit(flat, day) < FAR**2 * best.misfit
+        if holds or _has_daily_job(flat, daily.held_out, size // day):
+            best = daily
+    if has_week and (week := _with_days_off(flat, day)):
+        share = CLEARLY_BETTER if len(best.cycle) else DAYS_OFF_ALONE
+        weekly = fitted(*week)
+        best = weekly if weekly.misfit < share * best.misfit else best
+    if period and period != day:
+        own = fitted(*_repeating(flat, period))
+        keeps_time = (
+            period == 7 * day or _far_misfit(flat, period) <= FAR**2 * own.misfit + 1e-9 * best.misfit
+        )
+        if own.misfit < CLEARLY_BETTER * best.misfit and keeps_time:
+            best = own
+    return best
+
+
+def _misfit(errors: Floats) -> float:
+    """Like a variance, but less moved by a fault."""
+    return float(np.nanmean(np.abs(errors))) ** 2
 
 
 def _repeating(flat: Floats, period: int) -> tuple[Floats, Floats]:
-    latest, held_out = _usual(_folded(flat, period))
-    return latest, held_out.ravel()[: len(flat)]
+    held_out = _usual(_folded(flat, period))[1].ravel()[: len(flat)]
+    cycles = flat[-min(len(flat) // period, NEARBY_CYCLES) * period :].reshape(-1, period)
+    latest = _median(cycles)
+    # Its two ends are a cycle apart, and in a smooth channel that changes they would meet in a kink.
+    kink = latest[0] - latest[-1] - _median(cycles[1:, :1] - cycles[:-1, -1:])[0]
+    if abs(kink) > WILD / 2 * np.nanmean(np.abs(np.diff(flat - held_out))):
+        latest += kink * np.linspace(-0.5, 0.5, period)
+    return np.roll(latest, len(flat)), held_out
 
 
 def _with_days_off(flat: Floats, day: int) -> tuple[Floats, Floats] | None:
@@ -81,27 +103,35 @@ def _with_days_off(flat: Floats, day: int) -> tuple[Floats, Floats] | None:
     This takes one week of history, where seven different days take three.
     """
     days = _folded(flat, day)
+    # Wherever the people are, their day starts when one day is most like another.
+    unlike = np.abs(np.nan_to_num(days - _median(days))).sum(axis=0)
+    width = day // 6 + 1
+    lead = -int(moving_mean(np.tile(unlike, 3), width)[day : 2 * day].argmin()) % day
+    days = _folded(np.pad(flat, (lead, 0), constant_values=np.nan), day)
     weekday = np.arange(len(days)) % 7
-    whole = np.isfinite(days).mean(axis=1) > 0.5
-    if whole.sum() < 7:
+    whole = np.isfinite(days).mean(axis=1) > 0.25
+    if len(set(weekday[whole])) < 7:
         return None
     oddness = np.nanmean(np.abs(days[whole] - _median(days)), axis=1)
-    usual = np.array([min(oddness[weekday[whole] == k], default=0) for k in range(7)])
+    usual = np.array([oddness[weekday[whole] == k].min() for k in range(7)])
     first = int(np.minimum(usual, np.roll(usual, -1)).argmax())
     is_off = (weekday - first) % 7 < 2
-    week, held_out = np.empty((7, day)), np.empty(days.shape)
+    week, usuals = np.empty((7, day)), np.empty(days.shape)
     for kind in is_off, ~is_off:
-        week[kind[:7]], held_out[kind] = _usual(days[kind])
-    return week.ravel(), held_out.ravel()[: len(flat)]
+        week[kind[:7]], usuals[kind] = _usual(days[kind])
+    held_out = usuals.ravel()[lead : lead + len(flat)]
+    steps = np.abs(np.diff(bridged(flat - held_out), prepend=flat[0]))
+    if np.sort(steps[-lead % day or day :: day])[-2] > WILD * np.nanmean(steps):  # the days meet in kinks
+        return None
+    return np.roll(week.ravel(), -lead), held_out
 
 
-def _keeps_time(flat: Floats, held_out: Floats, period: int) -> bool:
-    """Whether the cycle explains much, and the first cycles still foretell the last."""
-    cycles = _folded(flat, period)
-    third = len(flat) // period // 3
-    near = np.nanmean(np.abs(flat - held_out))
-    far = np.nanmean(np.abs(cycles[-third - 1 :] - _median(cycles[: max(third, 1)])))
-    return bool(near**2 < OWN_PERIOD * np.nanmean(np.abs(flat - np.nanmean(flat))) ** 2 and far < FAR * near)
+def _far_misfit(flat: Floats, period: int) -> float:
+    """How far the first third of the cycles misses the second or the last."""
+    cycles, third = _folded(flat, period), len(flat) // period // 3
+    errors = cycles - _median(cycles[:third])
+    errors -= _median(errors.T)[:, None]  # a cycle that only lies higher is the same cycle
+    return max(_misfit(errors[third : 2 * third]), _misfit(errors[-third - 1 :]))
 
 
 def _has_daily_job(flat: Floats, held_out: Floats, days: int) -> bool:
@@ -122,7 +152,9 @@ def _folded(flat: Floats, period: int) -> Floats:
 def _usual(cycles: Floats) -> tuple[Floats, Floats]:
     """The median of the latest cycles; and for each, that of those before it, or early on of the others."""
     early = cycles[: NEARBY_CYCLES + 1]
-    held_out = [_median(np.delete(early, k, axis=0)) for k in range(len(early))]
+    held_out = [
+        _median(early[:k] if k >= FEWEST_CYCLES else np.delete(early, k, axis=0)) for k in range(len(early))
+    ]
     if len(cycles) > len(early):
         before = sliding_window_view(cycles[1:-1], NEARBY_CYCLES, axis=0)
         held_out.append(_median(np.moveaxis(before, -1, 0).reshape(NEARBY_CYCLES, -1)))

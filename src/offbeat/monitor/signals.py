@@ -6,7 +6,7 @@ import numpy as np
 
 from offbeat.compiled import kernel
 from offbeat.detectors.trailing import HOP
-from offbeat.incidents.departures import SIDE
+from offbeat.incidents.departures import SEEN_ROWS, SIDE
 from offbeat.monitor.records import ENDED, IDLE, OPEN, OPENED, OVERDUE, RING, SCALES
 
 LAST = RING - 1
@@ -36,8 +36,11 @@ def follow(signal: Any, track: Any, t: int, observed: float) -> None:
 
 
 @kernel
-def compare(signal: Any, track: Any, t: int, finest: int, segment: int, doubt: float) -> None:
-    """Note each scale's contrast among its peaks, and open the track at the one furthest past its limit."""
+def compare(signal: Any, track: Any, t: int, finest: int, segment: int, doubt: float, noise: float) -> None:
+    """Note each scale's contrast among its peaks, and open the track at the one furthest past its limit.
+
+    `noise` multiplies every limit, and `doubt` those of the lengths that a detector should see.
+    """
     worst = 1.0
     for scale in range(finest, SCALES):
         length = 1 << scale
@@ -57,7 +60,7 @@ def compare(signal: Any, track: Any, t: int, finest: int, segment: int, doubt: f
         if scale <= max(finest, 2):
             signal.base = base
         signal.peaks[scale, segment] = max(signal.peaks[scale, segment], size)
-        limit = signal.limits[scale] * (doubt if length >= HOP else 1.0)
+        limit = signal.limits[scale] * noise * (doubt if HOP <= length <= SEEN_ROWS else 1.0)
         if size > worst * limit:
             worst = size / limit
             track.state, track.kind, track.severity = OPENED, scale, worst
@@ -66,12 +69,12 @@ def compare(signal: Any, track: Any, t: int, finest: int, segment: int, doubt: f
 
 @kernel
 def judge_signal(
-    signal: Any, track: Any, t: int, observed: float, finest: int, segment: int, doubt: float
+    signal: Any, track: Any, t: int, observed: float, finest: int, segment: int, doubt: float, noise: float
 ) -> None:
     if track.state == OPEN:
         follow(signal, track, t, observed)
     elif track.state == IDLE:
-        compare(signal, track, t, finest, segment, doubt)
+        compare(signal, track, t, finest, segment, doubt, noise)
 
 
 @kernel

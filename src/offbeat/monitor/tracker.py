@@ -21,6 +21,8 @@ from offbeat.monitor.profile import Profile, microseconds, zone_from_text, zone_
 from offbeat.monitor.records import NO_TIME, Records
 from offbeat.series import on_wall_clock
 
+LATE = "Passed over {} whose time was late or repeated."
+OTHER_ZONE = "Passed over {} whose time has a zone where the first had none, or the other way round."
 STEP_ROWS = 16
 """The step is checked on so many first rows."""
 
@@ -37,8 +39,8 @@ class Tracker:
 
     def __init__(self, part: Part, series: str | None, options: Options, saved: Any = None) -> None:
         self.profile = profile = part.profile
-        self.passed_over: tuple[int, int] | None = None
-        """The position of the first row that was, and their count, since this was last cleared."""
+        self.passed_over: tuple[str, int, int] | None = None
+        """If the last call passed over rows: why, the position of the first, and their count."""
         self.scores = np.full(len(profile.channels), np.nan, np.float32)
         """The last row's."""
         self.judged = self.past_incidents = 0
@@ -75,14 +77,14 @@ class Tracker:
     def push(
         self, values: Floats, times: Ints, zone: tzinfo | None, sources: Ints
     ) -> list[tuple[int, Event]]:
-        """Judge the next rows. `sources` are their positions in the input; each event comes with its row's."""
+        """Judge the next rows. `sources` are their input positions; each event comes with its row's."""
         if self.judged < STEP_ROWS:
             if not self.judged:
                 self.expect(times[0] != NO_TIME, zone and (self.profile.zone or zone))
             if self._is_timed:
                 self._check_step(times)
         if (zone is None) != (self._zone is None):
-            self.passed_over = int(sources[0]), len(sources)
+            self.passed_over = OTHER_ZONE, int(sources[0]), len(sources)
             return []
         rows, rates, held, expected = self._admitted(values, times, sources)
         if not len(rows):
@@ -94,7 +96,7 @@ class Tracker:
     def look_back(
         self, values: Floats, times: Ints, sources: Ints
     ) -> tuple[list[Event], list[tuple[int, int]], Floats, Floats]:
-        """Judge the only rows that will come. Give the incidents, their spans, the rates and what was expected."""
+        """Judge the only rows that will come: their incidents, spans, rates and expected values."""
         spans = self.judge.teller.spans = {}
         rows, rates, held, expected = self._admitted(values, times, sources)
         if len(rows) < len(values):
@@ -131,8 +133,8 @@ class Tracker:
 
     def _restore(self, state: dict[str, Any]) -> None:
         for name, array in self._arrays().items():
-            saved = state["arrays"][name]
-            if (saved.shape, saved.dtype) != (array.shape, array.dtype):
+            saved = state["arrays"].get(name)
+            if saved is None or (saved.shape, saved.dtype) != (array.shape, array.dtype):
                 raise InputError("The state is of another model; delete it, or give another file.")
             array[...] = saved
         self.judged = state["judged"]
@@ -152,7 +154,7 @@ class Tracker:
         )
 
     def _check_step(self, times: Ints) -> None:
-        row = int(self.judge.memory.progress["row"])
+        row = self.judge.memory.row
         earlier = self.judge.memory.progress["times"][np.arange(row - self.judged, row) % r.RING]
         seen = np.unique(np.maximum.accumulate(np.concatenate([earlier, times])))[:STEP_ROWS]
         if len(seen) == STEP_ROWS:
@@ -169,7 +171,7 @@ class Tracker:
         self.judged += count
         if count == len(values):
             return buffers
-        self.passed_over = int(np.setdiff1d(sources, rows["source"][:count])[0]), len(values) - count
+        self.passed_over = LATE, int(np.setdiff1d(sources, rows["source"][:count])[0]), len(values) - count
         return rows[:count], rates[:count], held[:count], expected[:count]
 
     def _on_wall(self, times: Ints) -> Ints:

@@ -26,14 +26,17 @@ class Standing(NamedTuple):
 
 
 class Watch:
-    """`patience` is the seconds that a feed may lag before its silence counts."""
+    """`patience` is the seconds that a feed may lag before its silence counts.
 
-    def __init__(self, monitor: Monitor, state: str | None, patience: float) -> None:
+    If the feed `has_ids`, a model of one nameless series waits for no series of its own.
+    """
+
+    def __init__(self, monitor: Monitor, state: str | None, patience: float, has_ids: bool) -> None:
         self.monitor = monitor
         self.standings: dict[str, Standing] = {}
         """Replaced whole, so that another thread can read it."""
         self.stopping = False
-        self._state, self._patience = state, patience
+        self._state, self._patience, self._has_ids = state, patience, has_ids
         self._began = time.monotonic()
         self._heard: dict[str | None, tuple[int, float, float | None]] = {}
         self._opened = Counter[str | None]()
@@ -70,7 +73,7 @@ class Watch:
     def _look(self, now: float, events: list[Event]) -> list[Event]:
         """Open a gap in each series that has been silent for too long."""
         monitor, gaps = self.monitor, []
-        watched = [id for id in monitor.parts if id is not None or not monitor.trackers]
+        watched = [id for id in monitor.parts if id is not None or not self._has_ids]
         for id in dict.fromkeys([*monitor.trackers, *watched]):
             judged = monitor.trackers[id].judged if id in monitor.trackers else 0
             count, since, _ = self._heard.get(id, (0, self._began, None))
