@@ -107,6 +107,7 @@ def damaged(raw: bytes, files: list[bytes], chance: random.Random) -> bytes:
                 archive.writestr(name, damaged(part, files, chance) if "sheet1" in name else part)
         return file.getvalue()
     for _ in range(chance.choice([1, 1, 2, 3, 8])):
+        raw = raw[: 2**18]
         at, token = chance.randrange(len(raw) + 1), chance.choice(TOKENS).encode()
         end = at + chance.choice([0, 1, 5, 40])
         words = list(re.finditer(rb"[\w.:-]+", raw[:4000])) or [re.match(b"", raw)]

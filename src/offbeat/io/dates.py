@@ -34,6 +34,8 @@ _RESPELLINGS = {
     r"^([^:]* |)(\d\d?) ?([AaPp][Mm])$": r"\1\2:00 \3",
     r"^([^:]*\d{4}):(\d\d:\d\d)": r"\1 \2",  # as web servers log it
 }
+_LONGEST = 100
+"""No time is spelled longer, and a pattern can take very long on a cell that is."""
 _NO_TIME = np.timedelta64("NaT", "us")
 
 
@@ -79,7 +81,7 @@ def to_clock(text: Column, name: str, notes: list[str]) -> Stamps:
 def _respelled(text: Column) -> Column:
     seen = sample(text, 20)
     for rare, usual in _RESPELLINGS.items():
-        if any(re.search(rare, cell) for cell in seen):
+        if any(re.search(rare, cell[:_LONGEST]) for cell in seen):
             text = pc.replace_substring_regex(text, rare, usual)
     return text
 
@@ -107,6 +109,7 @@ def _days_and_clocks(text: Column) -> tuple[Ints, list[str], Ints, Column]:
     ones, tens = (bytes_.take(at - back, mode="clip") - np.uint8(ord("0")) < 10 for back in (1, 2))
     edges[1::2] = np.where((colons > 0) & ones, at - 1 - (tens & (colons > 1)), edges[2::2])
     codes, halves = encoded(cut(edges, data))
+    halves = pc.utf8_slice_codeunits(halves, 0, _LONGEST)
     (days, day_codes), (clocks, clock_codes) = factorized(codes[::2]), factorized(codes[1::2])
     spelled = [re.sub(r"(?<=\d)T$|[ ,_]+$", "", cell) for cell in take(halves, days).to_pylist()]
     return day_codes, spelled, clock_codes, take(halves, clocks)
