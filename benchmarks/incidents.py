@@ -1,12 +1,13 @@
-"""Incident F1, spill, silence and blame of offbeat's defaults, with no labels and no normal prefix.
+"""How good the incidents are, with no labels and no normal prefix.
 
-    python benchmarks/incidents.py DATA [--detector NAME] [--sensitivity LEVEL] [--max-rows N] [--only PART]
+    python -m benchmarks.incidents DATA [--only PART] [--sensitivity LEVEL] [--detector NAME]
 
-DATA holds bench/uni and bench/multi in the TSB-AD layout, and causes.csv with the columns file, start, end
-(inclusive) and channels (0-based, separated by spaces).
+DATA holds bench/uni and bench/multi in the TSB-AD layout; causes.csv, with the columns file, start, end
+(inclusive) and channels (0-based, separated by spaces); and exports/nab, with its windows.json.
 """
 
 import argparse
+import json
 import time
 from collections import Counter
 from functools import partial
@@ -15,41 +16,37 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from offbeat import io, metrics, pipeline
+import offbeat
+from offbeat import metrics, pipeline
+from offbeat.arrays import runs
 from offbeat.bench.layout import find_files
-from offbeat.detectors.zscore import ZScore
-from offbeat.incidents import judge
-from offbeat.rhythm import rhythms
+from tests.incidents.cases import base, table
+from tests.incidents.promises import PROMISES, a_million_clean_rows
 
 
-def loaded(files, max_rows):
-    for file in files:
-        values, labels = file.load()
-        if len(values) <= max_rows:
-            yield file, values, labels
-
-
-def univariate(folder, check, max_rows):
+def univariate(folder, check):
     rows = []
-    for file, values, labels in loaded(find_files(folder / "bench" / "uni")[0], max_rows):
+    for file in find_files(folder / "bench" / "uni")[0]:
+        values, labels = file.load()
         spans = check(values).spans
         quiet = metrics.quiet_rows(labels)
         silent = np.nan if quiet is None else metrics.silence([len(check(values[:quiet]).spans)])
         scores = metrics.incident_scores(labels, spans)._asdict()
         rows.append({"family": file.family, **scores, "incidents": len(spans), "silence": silent})
-    table = pd.DataFrame(rows)
-    table = pd.concat([table, table.assign(family="all files")]).groupby("family")
-    summary = table.mean().round(3).assign(files=table.size(), cuts=table["silence"].count())
+    files = pd.DataFrame(rows)
+    families = pd.concat([files, files.assign(family="all files")]).groupby("family")
+    summary = families.mean().round(3).assign(files=families.size(), cuts=families["silence"].count())
     print(summary.to_string(na_rep="-"))
 
 
-def blame(folder, check, max_rows):
+def blame(folder, check):
     causes = pd.read_csv(folder / "causes.csv", dtype={"channels": str})
     causes["culprits"] = [set(map(int, text.split())) for text in causes["channels"]]
     files = [file for file in find_files(folder / "bench" / "multi")[0] if file.name in set(causes["file"])]
     verdicts = {"offbeat": [], "largest z-score": [], "most often blamed channel": []}
     events = incidents = 0
-    for file, values, _ in loaded(files, max_rows):
+    for file in files:
+        values, _ = file.load()
         own = causes[causes["file"] == file.name]
         checked = check(values)
         z = np.abs(values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-12)
@@ -72,31 +69,100 @@ def blame(folder, check, max_rows):
         print(f"  {name:28}{np.mean(right) if right else np.nan:.3f}")
 
 
-def speed():
-    print("\nThe verdict alone, on a clean daily wave:")
-    for rows, channels in (10**5, 1), (10**6, 1), (10**4, 25), (10**4, 250):
-        wave = 10 * np.sin(2 * np.pi * np.arange(rows) / 288)
-        series = io.read(wave[:, None] + np.random.default_rng(0).normal(size=(rows, channels)))
-        evidence = ZScore().explain_scan(series.values)
-        began = time.process_time()
-        found = len(judge(series, evidence, rhythms).incidents)
-        print(f"  {rows:>9,} rows x {channels:<4}{time.process_time() - began:5.2f} s, {found} incidents")
+def nab(folder, check):
+    """Beside PyOD's TimeSeriesOD at its defaults, each of whose runs of flagged rows is an incident."""
+    from pyod.models.ts_od import TimeSeriesOD
+
+    totals = {}
+    for name, windows in json.loads((folder / "exports/nab/windows.json").read_text()).items():
+        path = next((folder / "exports/nab").glob(f"{name}*"))
+        series, checked = offbeat.read(path), check(path)
+        labels = np.zeros(len(series), dtype=bool)
+        for start, end in np.array(windows, "datetime64[s]"):
+            labels |= (series.time >= start) & (series.time <= end)
+        found = {"offbeat": checked.spans}
+        for seed in range(3):
+            np.random.seed(seed)  # noqa: NPY002 - its forest draws from the global generator
+            flagged = TimeSeriesOD().fit(series.values).labels_ > 0
+            found[f"TimeSeriesOD, seed {seed}"] = list(zip(*runs(flagged), strict=True))
+        for tool, spans in found.items():
+            counts = totals.setdefault(tool, Counter())
+            false = sum(not labels[start:stop].any() for start, stop in spans)
+            counts["on the clean files" if "NoAnomaly" in name else "false incidents"] += false
+            counts["windows"] += len(windows)
+            for start, end in np.array(windows, "datetime64[s]"):
+                inside = (series.time >= start) & (series.time <= end)
+                counts["windows found"] += any(inside[first:last].any() for first, last in spans)
+    print("\nNAB:", pd.DataFrame(totals).T.to_string(), sep="\n")
+
+
+def healthy(_folder, check, count=200):
+    """The share of made-up healthy series that raise anything."""
+    kinds = {
+        "daily wave": lambda rng: base(rng, 2016),
+        "bell-shaped noise": lambda rng: rng.normal(size=rng.integers(300, 5000)),
+        "heavy-tailed noise": lambda rng: rng.standard_t(rng.uniform(3, 6), size=2016),
+        "skewed noise": lambda rng: rng.lognormal(0, rng.uniform(0.2, 1), size=2016),
+        "counts": lambda rng: rng.poisson(10 ** rng.uniform(-2, 2), size=2016),
+        "slow noise": lambda rng: np.convolve(
+            rng.normal(size=2300), rng.uniform(0.3, 0.98) ** np.arange(285), "valid"
+        ),
+        "random walk": lambda rng: rng.normal(size=2016).cumsum(),
+    }
+    raised = {
+        kind: np.mean([bool(check(table(make(np.random.default_rng(seed)))).spans) for seed in range(count)])
+        for kind, make in kinds.items()
+    }
+    raised["all"] = np.mean(list(raised.values()))
+    print(
+        f"\nHealthy series with an incident, of {count} each:",
+        pd.Series(raised).round(4).to_string(),
+        sep="\n",
+    )
+
+
+def promises(_folder, _check, seeds=range(1000, 1020)):
+    """At the defaults, on seeds that the tests do not use."""
+    checks = PROMISES | {"a_million_clean_rows": a_million_clean_rows}
+    held = {
+        name: sum(check(np.random.default_rng(seed)) is None for seed in seeds)
+        for name, check in checks.items()
+    }
+    print(f"\n{list(held.values()).count(len(seeds))} of {len(held)} cases hold on all {len(seeds)} seeds")
+    for name, count in held.items():
+        if count < len(seeds):
+            print(f"  {name:52}{count}")
+
+
+def speed(_folder, _check):
+    print("\nA million rows, best of three:")
+    rng = np.random.default_rng(0)
+    spiky = base(rng, 10**6) + 30 * (rng.random(10**6) < 2e-5)
+    inputs = {"clean array": base(rng, 10**6), "table with times and 20 spikes": table(spiky)}
+    inputs["four channels"] = np.column_stack([base(rng, 10**6) for _ in range(4)])
+    for name, data in inputs.items():
+        jobs = partial(offbeat.detector().scan, offbeat.read(data).values), partial(offbeat.detect, data)
+        alone, whole = np.min([[seconds(job) for job in jobs] for _ in range(3)], axis=0)
+        print(f"  {name:32}detector {alone:.2f} s, detect {whole:.2f} s: {whole / alone:.2f} times")
+
+
+def seconds(job):
+    began = time.perf_counter()
+    job()
+    return time.perf_counter() - began
 
 
 def main():
+    parts = {part.__name__: part for part in (univariate, blame, nab, healthy, promises, speed)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--detector")
     parser.add_argument("--sensitivity", default="normal")
-    parser.add_argument("--max-rows", type=float, default=np.inf, help="leave out longer files")
-    parser.add_argument("--only", choices=["univariate", "blame", "speed"])
+    parser.add_argument("--only", choices=parts, nargs="+", default=parts)
     arguments = parser.parse_args()
     run = partial(pipeline.run, detector=arguments.detector, sensitivity=arguments.sensitivity)
-    for part in univariate, blame:
-        if arguments.only in (None, part.__name__):
-            part(arguments.data, lambda values: run(values).checked[0], arguments.max_rows)
-    if arguments.only in (None, "speed"):
-        speed()
+    for name in arguments.only:
+        parts[name](arguments.data, lambda data: run(data).checked[0])
 
 
 if __name__ == "__main__":

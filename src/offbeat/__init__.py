@@ -5,32 +5,49 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from offbeat import metrics as metrics
+    from offbeat import progress as progress
     from offbeat import testing as testing
     from offbeat.api import Result as Result
     from offbeat.api import detect as detect
     from offbeat.detectors import Detector as Detector
     from offbeat.detectors import detector as detector
+    from offbeat.detectors.windowed import WindowDetector as WindowDetector
     from offbeat.errors import InputError as InputError
     from offbeat.errors import OffbeatError as OffbeatError
     from offbeat.evidence import Evidence as Evidence
+    from offbeat.fitting import fit as fit
     from offbeat.incidents import Incident as Incident
+    from offbeat.injecting import inject as inject
     from offbeat.io import read as read
+    from offbeat.io.prometheus import Prometheus as Prometheus
+    from offbeat.model import Model as Model
+    from offbeat.model import load as load
+    from offbeat.monitor import Event as Event
+    from offbeat.monitor import Monitor as Monitor
     from offbeat.series import Series as Series
 
 # Names load on first use, so that `import offbeat` and `--help` stay instant.
 _HOMES = {
     "Detector": "detectors",
+    "Event": "monitor",
     "Evidence": "evidence",
     "Incident": "incidents",
     "InputError": "errors",
+    "Model": "model",
+    "Monitor": "monitor",
     "OffbeatError": "errors",
+    "Prometheus": "io.prometheus",
     "Result": "api",
     "Series": "series",
+    "WindowDetector": "detectors.windowed",
     "detect": "api",
     "detector": "detectors",
+    "fit": "fitting",
+    "inject": "injecting",
+    "load": "model",
     "read": "io",
 }
-_SUBMODULES = ("metrics", "testing")
+_SUBMODULES = ("metrics", "progress", "testing")
 __all__ = [*_HOMES, *_SUBMODULES]
 
 

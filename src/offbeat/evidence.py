@@ -31,3 +31,9 @@ class Rhythm:
     """How far it usually moves within a cycle."""
     words: str
     """Such as "at this time of day"; empty where there is no cycle."""
+    period: int = 0
+    """The steps in a cycle, or 0."""
+    is_calendar: bool = False
+    """Whether the cycle follows the clock or the calendar."""
+    note: str = ""
+    """A guess that the user should know of."""

@@ -253,6 +253,106 @@ def new_state(rng):
     return table(np.column_stack([base(rng), switch])), [(row, row + 39, "level_shift", "b")]
 
 
+@case
+def local_habits_across_a_clock_change(rng):
+    start = rng.choice(["2025-03-23", "2025-10-19"])
+    time = pd.date_range(start, periods=ROWS, freq="5min", tz="Europe/Berlin")
+    office = 30 * ((time.hour >= 9) & (time.hour < 17))
+    frame = table(20 + office + rng.normal(size=ROWS))
+    return frame.assign(time=time if rng.random() < 0.5 else time.tz_localize(None)), []
+
+
+@case
+def first_weekend(rng):
+    return table(weeks(rng)[0][: int(rng.choice([7, 9])) * DAY]), []
+
+
+@case
+def outage_over_the_first_weekend(rng):
+    x = weeks(rng)[0][: 10 * DAY]
+    x[5 * DAY : 7 * DAY] = rng.normal(size=2 * DAY)
+    return table(x), [(5 * DAY, 7 * DAY, "level_shift", "a", 2 * DAY)]
+
+
+@case
+def nightly_job_of_varying_height(rng):
+    return table(rng.normal(5, 0.5, ROWS) + (np.arange(ROWS) % DAY // 12 == 2) * rng.normal(60, 3, ROWS)), []
+
+
+@case
+def sawtooth_that_keeps_no_time(rng):
+    return table(300 + 500 * (rng.gamma(8, 1 / 8, ROWS).cumsum() / rng.uniform(10, 80) % 1)), []
+
+
+@case
+def idle_with_frequent_work(rng):
+    return table((rng.random(ROWS) < 0.01) * rng.uniform(5, 10, ROWS)), []
+
+
+@case
+def idle_until_once(rng):
+    x, row = np.zeros(ROWS), somewhere(rng)
+    x[row] = rng.uniform(0.1, 100)
+    return table(x), [(row, row, "spike", "a")]
+
+
+@case
+def several_heavy_tailed_channels(rng):
+    return table(rng.standard_t(3, size=(ROWS, 4))), []
+
+
+@case
+def compound_growth(rng):
+    return table(base(rng) + 30 * np.exp(np.arange(ROWS) / ROWS * rng.uniform(0.5, 1.5))), []
+
+
+@case
+def an_ordinary_value_in_the_wrong_month(rng):
+    x, row = 100 + 40 * (np.arange(120) % 12 >= 10) + rng.normal(size=120), 12 * int(rng.integers(1, 9)) + 4
+    x[row] += 40
+    return table(x, "2015-01-01", rng.choice(["MS", "ME"])), [(row, row, "spike", "a", 0)]
+
+
+@case
+def working_days_only(rng):
+    return table(50 + 20 * (np.arange(400) % 5 == 0) + rng.normal(size=400), step="B"), []
+
+
+@case
+def billing_on_the_first(rng):
+    frame = table(rng.normal(50, 1, 250), step="D")
+    return frame.assign(a=frame["a"] + 30 * (frame["time"].dt.day == 1)), []
+
+
+@case
+def huge_then_slight(rng):
+    x, row = base(rng), somewhere(rng)
+    x[[row, row + 1000]] += [1e6, 11]
+    return table(x), [(row, row, "spike", "a"), (row + 1000, row + 1000, "spike", "a")]
+
+
+@case
+def spike_in_the_quiet_hours(rng):
+    noise, row = 1.1 + sine() / 10, int(rng.integers(2, 12)) * DAY + 216
+    x = 50 + noise * rng.normal(size=ROWS)
+    x[row] += 5
+    return table(x), [(row, row, "spike", "a")]
+
+
+@case
+def step_that_is_undone_days_later(rng):
+    x, row = base(rng), int(rng.integers(3 * DAY, 5 * DAY))
+    x[row : row + 5 * DAY] += 8
+    return table(x), [(row, row + 11, "level_shift", "a")]
+
+
+@case
+def spiky_channels_jump_together(rng):
+    x, row = rng.standard_t(3, size=(ROWS, 6)), somewhere(rng)
+    x[row, [1, 3, 4]] = [25, 45, 25]
+    return table(x), [(row, row, "spike", "d")]
+
+
 def mismatch(incidents, wanted):
     """What is wrong with the incidents, or None."""
     found = [(i.start_row, i.end_row, i.kind, i.channels[0], i.severity) for i in incidents]

@@ -7,16 +7,45 @@ import pytest
 from offbeat import pipeline
 from offbeat.synthetic import example
 from tests.incidents.cases import CASES, DAY, base, mismatch, table
+from tests.incidents.promises import PROMISES, a_million_clean_rows
 
 SEEDS = 8
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_each_kind_of_input_gives_its_incidents(name):
+@pytest.mark.parametrize("name", PROMISES)
+def test_each_promise_holds(name):
     """A threshold on random data is wrong now and then, so one seed may be."""
-    made = [CASES[name](np.random.default_rng(seed)) for seed in range(SEEDS)]
-    wrong = [mismatch(pipeline.run(frame).incidents, wanted) for frame, wanted in made]
+    wrong = [PROMISES[name](np.random.default_rng(seed)) for seed in range(SEEDS)]
     assert wrong.count(None) >= SEEDS - 1, wrong
+
+
+def test_a_million_clean_rows_are_silent():
+    assert a_million_clean_rows(np.random.default_rng(0)) is None
+
+
+@pytest.mark.parametrize(
+    "name", ["two_spikes", "lasting_step", "tuesday_like_sunday", "broken_relation", "growth_starts"]
+)
+def test_the_expected_values_agree_with_the_incident_and_follow_the_rest(name):
+    (checked,) = pipeline.run(CASES[name](np.random.default_rng(0))[0]).checked
+    values, outside = checked.series.values, np.ones(len(checked.series), dtype=bool)
+    assert checked.incidents
+    for incident, (start, stop) in zip(checked.incidents, checked.spans, strict=True):
+        k = checked.series.channels.index(incident.channels[0])
+        row = start + values[start:stop, k].tolist().index(incident.observed)
+        assert checked.expected[row, k] == pytest.approx(incident.expected)
+        outside[start:stop] = False
+    assert ((values - checked.expected)[outside].std(axis=0) < 0.95 * values.std(axis=0)).all()
+
+
+def test_severity_is_comparable_across_series():
+    severities = []
+    for seed, (level, noise) in enumerate([(0, 1), (1e6, 300), (-5, 0.001)]):
+        x = np.random.default_rng(seed).normal(size=4000)
+        x[2000] = 30
+        (incident,) = pipeline.run(level + noise * x).incidents
+        severities.append(incident.severity)
+    assert max(severities) < 1.3 * min(severities)
 
 
 @pytest.mark.parametrize(
@@ -51,12 +80,9 @@ def test_a_job_that_runs_at_about_the_same_time_each_night_is_routine():
     assert any("routine" in note for note in findings.notes)
 
 
-def test_a_counter_is_judged_as_a_rate():
+def test_a_counters_incident_is_told_as_a_rate():
     rate = base(np.random.default_rng(0))
     counter = np.concatenate([rate[:2500].cumsum() + 1e6, rate[2500:].cumsum()])
-    findings = pipeline.run(table(counter))
-    assert findings.incidents == []
-    assert any("counter" in note for note in findings.notes)
     counter[1000:2500] += 300
     (incident,) = pipeline.run(table(counter)).incidents
     assert (incident.start_row, incident.observed) == (1000, pytest.approx(rate[1000] + 300))

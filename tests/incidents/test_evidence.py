@@ -65,13 +65,13 @@ def test_the_detectors_expected_stretch_is_told_and_can_clear_a_stretch():
     assert found(x, scores, expected=lambda start, stop: x[start:stop]) == []
 
 
-def test_a_blamed_channel_leads_though_it_passed_no_limit_of_its_own():
-    x, rows = heartbeats()
-    x[rows[50] : rows[50] + 16, 0] += 1
-    scores, names = scores_high_at(x, rows[50]), io.read(x).channels
+def test_the_detectors_channel_scores_weigh_in_the_blame():
+    x = np.random.default_rng(0).normal(size=(4000, 2))
+    x[2000:2016] += [20, 15]
+    scores, names = scores_high_at(x, 2000), io.read(x).channels
     blame = np.ones(x.shape)
-    assert [i.channels for i in found(x, scores, channel_scores=blame)] == [names[:1]]
-    blame[rows[50] : rows[50] + 16, 1] = 9
+    assert [i.channels for i in found(x, scores, channel_scores=blame)] == [names]
+    blame[2000:2016, 1] = 3
     assert [i.channels for i in found(x, scores, channel_scores=blame)] == [names[::-1]]
 
 

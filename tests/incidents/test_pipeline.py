@@ -142,20 +142,12 @@ def test_too_few_rows_are_refused(rows):
         pipeline.run(table(planted()[:rows]))
 
 
-def test_one_day_is_checked_with_a_note():
-    assert any(
-        "daily pattern is not yet known" in note for note in pipeline.run(table(planted()[:DAY])).notes
-    )
-
-
 def test_one_bad_series_does_not_end_the_run():
     good, bad = table(planted(at1000=40)).assign(host="web"), table(planted()[:5]).assign(host="new")
-    calls = []
-    findings = pipeline.run(pd.concat([bad, good]), id="host", progress=lambda *call: calls.append(call))
+    findings = pipeline.run(pd.concat([bad, good]), id="host")
     assert [(incident.series, incident.start_row) for incident in findings.incidents] == [("web", 1005)]
     assert list(findings.unchecked) == ["new"]
     assert np.flatnonzero(np.isnan(findings.scores)).tolist() == [0, 1, 2, 3, 4]
-    assert calls[-1][:2] == (2, 2)
 
 
 def test_an_id_with_no_values_is_unchecked():

@@ -13,8 +13,13 @@ import click
 
 from offbeat.cli.streams import CANNOT_CHECK, INTERRUPTED, PIPE_CLOSED, say_error
 from offbeat.errors import OffbeatError
+from offbeat.report.escaping import printable
 
-COMMANDS = ("detect", "demo", "evaluate", "bench")
+COMMANDS = ("detect", "demo", "fit", "watch", "evaluate", "bench", "inject", "discover")
+
+
+def _printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
 
 
 class _Commands(click.Group):
@@ -31,7 +36,10 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
             finally:
                 sys.stdout.flush()
-        except (click.ClickException, click.exceptions.Exit):
+        except click.exceptions.Exit:
+            raise
+        except click.ClickException as error:
+            error.message = _printable_lines(error.message)  # it may quote a file's name
             raise
         except (KeyboardInterrupt, click.Abort):
             ctx.exit(INTERRUPTED)
@@ -45,7 +53,7 @@ class _Commands(click.Group):
         except OSError as error:  # such as a full disk behind standard output
             say_error(str(error))
         except Exception:
-            traceback.print_exc()
+            click.echo(_printable_lines(traceback.format_exc()), err=True, nl=False)
         ctx.exit(CANNOT_CHECK)
 
 

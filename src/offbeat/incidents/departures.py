@@ -6,59 +6,27 @@ fault neither hides a small one nor comes back, blurred, at every longer length.
 
 import math
 from dataclasses import dataclass
-from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 from offbeat.arrays import Bools, Floats, running_total, runs
 from offbeat.incidents import tail
+from offbeat.incidents.extents import ONSET_ROWS, bounds, mend, middle_of_best_run
+from offbeat.incidents.limits import SEEN_ROWS, Burden, Limit, Scale, limit_for
 
 SIDE = 5
 """A stretch is compared with the median of this many stretches of its length, on each side."""
 MANY_STRETCHES = 100
 """Few stretches lie outside both their sides, so with fewer than this the limit for one side serves."""
-OF_SWING = 0.3
-"""Cycles differ from each other, so a long stretch must be off by this share of their swing ..."""
-SWING_ROWS = 16
-"""... and one shorter than this, by proportionally less."""
-QUANTA = 2.5
-"""A single row of counts or rounded readings must be off by this many of their steps."""
 LONGEST_RETURN = 0.2
 """A level that comes back within this share of the series is one fault. Any other is the new normal."""
-ONSET_ROWS = 12
-"""A lasting step is reported as its first rows: this many, or as many as it took to see it."""
-BACKED = 0.75
-"""A stretch that the detector finds less surprising than this must pass its limit by as much more ..."""
-UNBACKED = 3.0
-"""... up to this many times, since one huge fault lowers the scores of all others ..."""
-UNBACKED_LONG = 1.1
-SEEN_ROWS = 64
-"""... or only UNBACKED_LONG times if it is longer than this: windows miss slow and calendar faults."""
 UNFINISHED = 0.05
 """A departure that reaches an end of the data is reported whole if it is under this share of the series."""
-
-
-@dataclass(frozen=True, eq=False)
-class Burden:
-    """How much proof a stretch needs."""
-
-    surprise: Floats
-    """The detector's view of each row: 0 for an ordinary one, 1 at its limit."""
-    strictness: float
-    normal: int
-    """How many leading rows are known to be normal."""
-    trials: float
-    """How many channels get the same chance of a false alarm."""
-    within_channel: bool = True
-    """False for a relation, which a detector of each channel's own windows barely sees."""
-
-    def factor(self, start: int, stop: int, lasting: bool = False) -> float:
-        """How many times its limit a stretch must reach, given what the detector makes of it."""
-        most = (
-            UNBACKED if self.within_channel and not lasting and stop - start <= SEEN_ROWS else UNBACKED_LONG
-        )
-        seen = max(float(self.surprise[start:stop].max(initial=0)), 1e-9)
-        return min(max(BACKED * min(self.strictness, 1) / seen, 1), most)
+SWAMPED = 10.0
+"""A fault this many times as high as another lowers the detector's scores too far for it to see that one."""
+UNDONE = 1.5
+"""A step is the end of an earlier one if it goes the other way, and their heights are within this ratio."""
 
 
 @dataclass(eq=False)
@@ -71,6 +39,8 @@ class Departure:
     height: float
     """The mean departure of the rows that gave it away."""
     severity: float
+    is_news: bool = True
+    """False for the end of an earlier step, and for a state that the signal is in by habit."""
 
     @property
     def stop(self) -> int:
@@ -78,45 +48,45 @@ class Departure:
 
 
 def departures(
-    signal: Floats, burden: Burden, *, least: float, quantum: float, swing: float = 0.0, shortest: int = 1
+    signal: Floats,
+    burden: Burden,
+    scale: Scale,
+    *,
+    shortest: int = 1,
+    longest: float = math.inf,
+    visible: bool = True,
 ) -> list[Departure]:
     """Find the departures of `signal`, and mend it in place.
 
-    A mean departure under `least` is too small to matter; `quantum` is the step between possible values,
-    and `swing` the size of the rhythm that was taken out of the signal.
+    `visible` says whether a detector of each channel's own windows would see them.
     """
     found: list[Departure] = []
-    limits: dict[int, float] = {}
-    length, echo = shortest, 0.0
+    limits: dict[int, Limit] = {}
+    length, ordinary, highest = shortest, 0.0, 0.0
     total = running_total(signal)
-    while len(signal) >= 2 * tail.FEWEST_SEGMENTS * length:
+    while length <= min(len(signal) / (2 * tail.FEWEST_SEGMENTS), longest):
         stride = max(1, length // 2)
         overlap = length // stride
         means = signal if length == 1 else (total[length::stride] - total[:-length:stride]) / length
-        grain = least + QUANTA * quantum / math.sqrt(length)
-        floor = max(grain, echo, OF_SWING * swing * min(length / SWING_ROWS, 1))
-        earlier = len(found)
         both, one = _contrasts(means, overlap)
         known = (burden.normal - length) // stride - SIDE * overlap
-        limit_of = partial(
-            tail.limit_given_normal, grain=grain, trials=burden.trials, shortest=2 * overlap, plain=True
-        )
-        step_limit = burden.strictness * max(limit_of(one, known), floor)
-        limits[length] = step_limit
+        limits[length] = step_limit = limit_for(one, length, known, ordinary, scale, burden)
         if len(signal) >= MANY_STRETCHES * length:
-            limits[length] = burden.strictness * max(limit_of(both, known), floor)
+            limits[length] = limit_for(both, length, known, ordinary, scale, burden)
+        earlier = len(found)
         for both_sides, sizes, limit in (True, both, limits[length]), (False, one, step_limit):
-            for seed in _peaks(sizes, sizes > limit):
-                departure = _follow(signal, seed * stride, length, limit, burden, both_sides)
-                if departure:
+            for seed in _peaks(sizes, sizes > limit.lowest):
+                seen = visible and highest < SWAMPED * sizes[seed]
+                if departure := _follow(signal, seed * stride, length, limit, both_sides, seen):
                     found.append(departure)
+                    highest = max(highest, departure.height)
         if len(found) > earlier:
             total = running_total(signal)
-        # What was ordinary at one length shows again at the next, where the limit is at least as high.
-        echo = float(both.max(where=both <= limits[length], initial=0))
+        ordinary = float(both.max(where=both <= limits[length].by_tail, initial=0))
         length *= 2
     for departure in found:
-        _rate(departure, limits, burden)
+        _rate(departure, limits, visible and highest < SWAMPED * departure.height)
+    _mark_no_news(found, len(signal))
     return found
 
 
@@ -141,9 +111,11 @@ def median_of_five(a: Floats, b: Floats, c: Floats, d: Floats, e: Floats) -> Flo
 
 
 def _peaks(sizes: Floats, over: Bools) -> list[int]:
+    """The highest place in each run, the highest first."""
     if not over.any():
         return []
-    return [int(start + sizes[start:stop].argmax()) for start, stop in zip(*runs(over), strict=True)]
+    peaks = [int(start + sizes[start:stop].argmax()) for start, stop in zip(*runs(over), strict=True)]
+    return sorted(peaks, key=lambda peak: -sizes[peak])
 
 
 def _side(signal: Floats, start: int, length: int) -> float | None:
@@ -156,7 +128,7 @@ def _side(signal: Floats, start: int, length: int) -> float | None:
 
 
 def _follow(
-    signal: Floats, start: int, length: int, limit: float, burden: Burden, both_sides: bool
+    signal: Floats, start: int, length: int, limit: Limit, both_sides: bool, visible: bool
 ) -> Departure | None:
     """Measure a seed again, since mending may have explained it; find its bounds, and mend it."""
     stop = start + length
@@ -166,10 +138,10 @@ def _follow(
     sides = [side for side in (before, after) if side is not None]
     base = min(max(level, min(sides)), max(sides)) if both_sides else sides[0]
     height = level - base
-    if abs(height) <= limit:
+    if abs(height) <= limit.lowest:
         return None
     inside = (signal[start:stop] - base) / height
-    anchor = _middle_of_best_run(inside - 0.5) + start
+    anchor = middle_of_best_run(inside - 0.5) + start
     first, last = bounds(signal, anchor, base, height, length)
     lasting = False
     if both_sides:
@@ -185,16 +157,10 @@ def _follow(
         first, last = (
             min(returning)[1:] if returning else (edge, min(edge + max(length, ONSET_ROWS), len(signal)))
         )
-    severity = abs(height) / limit / burden.factor(min(first, start), max(last, stop), lasting)
+    severity = abs(height) / limit.at(min(first, start), max(last, stop), visible=visible and not lasting)
     if severity <= 1 or (first == 0 and last == len(signal)) or first >= last:
         return None
-    return Departure(first, _mend(signal, first, last, length, lasting), lasting, abs(height), severity)
-
-
-def _middle_of_best_run(gains: Floats) -> int:
-    total = running_total(gains)
-    stop = int((total - np.minimum.accumulate(total)).argmax())
-    return (int(total[: stop + 1].argmin()) + max(stop - 1, 0)) // 2
+    return Departure(first, mend(signal, first, last, length, lasting), lasting, abs(height), severity)
 
 
 def _returns(first: int, last: int, rows: int) -> bool:
@@ -202,47 +168,25 @@ def _returns(first: int, last: int, rows: int) -> bool:
     return last - first <= (UNFINISHED if unfinished else LONGEST_RETURN) * rows
 
 
-def bounds(signal: Floats, anchor: int, base: float, height: float, length: int) -> tuple[int, int]:
-    """The rows around `anchor` that are, on the whole, nearer to `base + height` than to `base`."""
-    back = _extent(signal[:anchor][::-1], base, height, length)
-    return anchor - back, anchor + 1 + _extent(signal[anchor + 1 :], base, height, length)
-
-
-def _extent(rows: Floats, base: float, height: float, length: int) -> int:
-    patience = 2 + length / 2
-    reach = 16 * length
-    while True:
-        total = running_total(np.clip((rows[:reach] - base) / height - 0.5, -1, 0.5))
-        lost = np.maximum.accumulate(total) - total > patience
-        if lost.any() or reach >= len(rows):
-            return int(total[: lost.argmax() if lost.any() else None].argmax())
-        reach *= 8
-
-
-def _mend(signal: Floats, first: int, last: int, length: int, lasting: bool) -> Floats:
-    """Take the departure out of the signal, and return it."""
-    margin = max(length, ONSET_ROWS if lasting else SIDE)
-    beside = signal[max(first - margin, 0) : first], signal[first if lasting else last :][:margin]
-    levels = [float(np.median(rows)) for rows in beside if len(rows)]
-    if lasting:
-        residual = signal[first:last] - levels[0]
-        signal[first:] -= levels[-1] - levels[0]
-        return residual
-    line = np.interp(
-        np.arange(first, last), [first - (margin + 1) / 2, last + (margin - 1) / 2], [levels[0], levels[-1]]
-    )
-    residual = signal[first:last] - line
-    signal[first:last] = line
-    return residual
-
-
-def _rate(departure: Departure, limits: dict[int, float], burden: Burden) -> None:
+def _rate(departure: Departure, limits: dict[int, Limit], visible: bool) -> None:
     """A departure is found at the first length that shows it, and rated at the one that shows it best."""
     if departure.lasting:
         return
     total = running_total(departure.residual)
-    factor = burden.factor(departure.start, departure.stop)
     for length, limit in limits.items():
         if length < len(total):
-            size = float(np.abs(total[length:] - total[:-length]).max()) / length
-            departure.severity = max(departure.severity, min(size, departure.height) / limit / factor)
+            size = min(float(np.abs(total[length:] - total[:-length]).max()) / length, departure.height)
+            needed = limit.at(departure.start, departure.stop, visible=visible)
+            departure.severity = max(departure.severity, size / needed)
+
+
+def _mark_no_news(found: list[Departure], rows: int) -> None:
+    long = [one for one in found if len(one.residual) > SEEN_ROWS and not one.lasting]
+    if len(long) > 1 and sum(len(one.residual) for one in long) > tail.MOST_PLAIN * rows:
+        for one in long:
+            one.is_news = False
+    steps = sorted((one for one in found if one.lasting), key=lambda one: one.start)
+    for before, step in pairwise(steps):
+        is_opposite = np.sign(before.residual.sum()) != np.sign(step.residual.sum())
+        if before.is_news and is_opposite and 1 / UNDONE < step.height / before.height < UNDONE:
+            step.is_news = False

@@ -23,6 +23,8 @@ AT_REST = 10
 """A channel is at rest if its one excursion takes less than one part in this many."""
 MOST_STATES = 8
 """A channel with no more values than this, each held for a while, is a switch."""
+SWITCH_STATES = 3
+"""With more, evenly spaced and taken one by one, it is a count, and one step further is no news."""
 SHORTEST_STATE = 3
 """The rows for which a switch typically holds a state; counts change faster."""
 
@@ -74,6 +76,9 @@ def _lone_visits(values: Floats, edges: Ints) -> tuple[list[int], float]:
         return [], 0.0
     states, first, visits = np.unique(values[edges[:-1]], return_index=True, return_counts=True)
     if len(states) > MOST_STATES or np.quantile(held, 0.25) < SHORTEST_STATE or np.median(visits) < VISITS:
+        return [], 0.0
+    steps = np.abs(np.diff(np.searchsorted(states, values[edges[:-1]])))
+    if len(states) > SWITCH_STATES and (steps == 1).all() and np.ptp(np.diff(states)) == 0:
         return [], 0.0
     # The more often the switch has moved without showing this state, the more surprising it is.
     return first[(visits == 1) & (first > 0)].tolist(), float(np.log(len(held)) / np.log(2 * VISITS))

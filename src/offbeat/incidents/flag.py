@@ -1,7 +1,9 @@
 """What the checks hand on: one stretch of one channel that passed its limit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from offbeat.arrays import Floats
 
 Cause = Literal["level", "step", "trend", "spread", "relation", "shape", "state", "stuck", "blank", "pause"]
 
@@ -22,9 +24,10 @@ class Flag:
     expected: float | None = None
     rhythm: str = ""
     """Words for the cycle that `expected` follows, such as "at this time of day"."""
-
     row: int = 0
     """Where `observed` is, for a departure of the level."""
+    off: Floats | None = field(default=None, compare=False, repr=False)
+    """How far each row lay from what was expected, where the check knows."""
 
     @property
     def rows(self) -> int:

@@ -2,10 +2,7 @@
 
 from itertools import chain
 
-import numpy as np
-
 from offbeat.incidents.flag import Flag
-from offbeat.series import Series
 
 OUTAGES = ("pause", "blank", "stuck")
 NEAR_ROWS = 12
@@ -20,12 +17,6 @@ SPELL_PARTS = 256
 """... if each follows the last within one such part of the series."""
 SAME_OUTAGE = 0.8
 """Blank or stuck channels are one problem when they share this much of their span."""
-LIKE = 2.0
-"""Two stretches are alike when their lengths and their sizes are within this ratio."""
-MOSTLY = 0.6
-"""A routine comes on this share of the days or weeks."""
-SAME_TIME = 1 / 24
-"""They come at the same time of the day or week when their starts are within this many days of it."""
 
 
 def join(flags: list[Flag], rows: int) -> list[list[Flag]]:
@@ -49,37 +40,6 @@ def span(group: list[Flag]) -> tuple[int, int]:
 def separate_times(flags: list[Flag]) -> int:
     """How many stretches the flags make that do not touch."""
     return len(_touching(sorted(flags, key=lambda flag: flag.start)))
-
-
-def routine(flags: list[Flag], series: Series) -> set[Flag]:
-    """The flags that recur alike on most days or in most weeks: nights, weekends and scheduled jobs.
-
-    The rhythm misses these when they wander by a few rows, or when it has seen only two cycles.
-    """
-    found: set[Flag] = set()
-    if series.time is None or not flags:
-        return found
-    days = (series.time - series.time[0]) / np.timedelta64(1, "D")
-    kinds: dict[tuple[int, int, bool], list[Flag]] = {}
-    for flag in flags:
-        kinds.setdefault((flag.channel, flag.sign, flag.cause in OUTAGES), []).append(flag)
-    for kind in kinds.values():
-        starts = days[[flag.start for flag in kind]]
-        lengths = days[[flag.stop - 1 for flag in kind]] - starts
-        sizes = np.log([lengths + SAME_TIME, [flag.size or flag.severity for flag in kind]])
-        for k, flag in enumerate(kind):
-            alike = np.flatnonzero((np.abs(sizes - sizes[:, [k]]) < np.log(LIKE)).all(axis=0))
-            apart = starts[alike] - starts[k]
-            for cycle in 1, 7:
-                turns = np.rint(apart / cycle)
-                in_step = np.abs(apart - turns * cycle) <= SAME_TIME + lengths[k] / 8
-                times = len(set(turns[in_step]))
-                # Two long stretches in step are hardly chance; short ones must come four times.
-                if times >= max(2 if lengths[k] >= cycle / 24 else 4, MOSTLY * (days[-1] // cycle)):
-                    # The only one of its day or week is the same job, run early or late.
-                    _, first, count = np.unique(turns, return_index=True, return_counts=True)
-                    found.update([flag], (kind[j] for j in alike[first[count == 1]]))
-    return found
 
 
 def _touching(flags: list[Flag]) -> list[list[Flag]]:

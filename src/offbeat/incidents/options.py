@@ -11,8 +11,10 @@ import pandas as pd
 from offbeat.errors import InputError
 from offbeat.series import Series
 
-STRICTNESS = {"low": 1.6, "normal": 1.0, "high": 0.7}
-"""What each sensitivity multiplies every limit by."""
+RARITY = {"low": 20.0, "normal": 1.0, "high": 0.1}
+"""What each sensitivity divides the chance of a false alarm by ..."""
+STRICTNESS = {"low": 1.3, "normal": 1.0, "high": 0.85}
+"""... and multiplies every limit by, since real data has more surprises than its tail foretells."""
 SIGNS = {"up": (0, 1), "down": (0, -1), "both": (-1, 0, 1)}
 SECONDS = {"ms": 0.001, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60}
 SECONDS |= {"h": 3600, "hour": 3600, "d": 86400, "day": 86400, "w": 604800, "week": 604800}

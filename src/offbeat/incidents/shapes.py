@@ -1,16 +1,17 @@
-"""What the detector adds: stretches that only it finds, the channel to blame, and what was expected."""
+"""What the detector adds: stretches that only it finds, and what was expected."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats, runs, thinned
+from offbeat.arrays import Bools, Floats, runs
 from offbeat.evidence import Evidence
 from offbeat.incidents.channels import Channel
-from offbeat.incidents.departures import QUANTA, bounds
+from offbeat.incidents.extents import bounds
 from offbeat.incidents.flag import Cause, Flag
-from offbeat.incidents.joining import OUTAGES, span
+from offbeat.incidents.joining import span
+from offbeat.incidents.limits import QUANTA
 from offbeat.windows import around, distance_profile
 
 SHORTEST_SHAPE = 16
@@ -27,8 +28,6 @@ LONE = 0.4
 """Its third largest difference must be this share of the largest: lone outliers are judged by the level."""
 COMPACT = 0.7
 """A bump that holds this share of the squared difference is a spike or a dip, not a shape."""
-BLAMED = 2.5
-"""The detector blames a channel whose score reaches this many times its median."""
 
 
 def odd_shapes(
@@ -49,24 +48,6 @@ def odd_shapes(
             yield _flag(channel, rows.start, off, peak)
 
 
-def with_culprit_first(group: list[Flag], channels: list[Channel], evidence: Evidence) -> list[Flag]:
-    """Lead with the channel that the detector clearly blames, even if it passed no limit of its own."""
-    if evidence.channel_scores is None or len(channels) < 2 or group[0].cause in (*OUTAGES, "state"):
-        return group
-    rows = slice(*span(group))
-    channel = _suspect(channels, evidence, rows)
-    own = evidence.channel_scores[:, channel.index]
-    # A relation can break while every channel's own scores are ordinary, and one is highest by chance.
-    needed = BLAMED * (2 if group[0].cause == "relation" else 1)
-    if own[rows].max() < needed * np.median(thinned(own)) or channel.unknown[rows].any():
-        return group
-    if all(flag.channel != channel.index for flag in group):
-        off = _off_expected(channel, evidence, rows)
-        if np.abs(off).max() > channel.least + NOISE * channel.change:
-            group = [*group, _flag(channel, rows.start, off, 1)]
-    return sorted(group, key=lambda flag: flag.channel != channel.index)
-
-
 def with_usual_values(group: list[Flag], channels: list[Channel], evidence: Evidence) -> list[Flag]:
     """Inside a longer fault, a stretch's surroundings are not usual, and the detector knows better."""
     if evidence.expected is None or all(flag.cause != "level" for flag in group):
@@ -80,7 +61,14 @@ def with_usual_values(group: list[Flag], channels: list[Channel], evidence: Evid
                 off = _off_expected(channel, evidence, rows) if off is None else off
                 by = float(off[flag.row - rows.start])
                 if by * flag.sign > 0 and channel.is_usual(seen - by, flag.row):
-                    told.append(replace(flag, expected=seen - by, rhythm=""))
+                    told.append(
+                        replace(
+                            flag,
+                            expected=seen - by,
+                            rhythm="",
+                            off=off[flag.start - rows.start : flag.stop - rows.start],
+                        )
+                    )
                     continue
         told.append(flag)
     return told
@@ -102,7 +90,7 @@ def _matters(off: Floats, channel: Channel) -> bool:
     sizes = np.sort(np.abs(off))
     return bool(
         sizes[-1] > channel.least + QUANTA * channel.quantum
-        and np.sqrt(np.mean(sizes**2)) > NOISE * channel.change
+        and np.sqrt(np.mean(sizes[:-2] ** 2)) > NOISE * channel.change
         and sizes[-3] >= LONE * sizes[-1]
     )
 
@@ -110,22 +98,11 @@ def _matters(off: Floats, channel: Channel) -> bool:
 def _flag(channel: Channel, start: int, off: Floats, severity: float) -> Flag:
     """Scores are smeared over windows, so where one bump holds most of the difference, it is the flag."""
     worst = int(np.abs(off).argmax())
-    seen, sign = float(channel.values[start + worst]), 1 if off[worst] > 0 else -1
     first, last = bounds(off, worst, 0, off[worst] / 2, 1)
     cause: Cause = "level"
     if (off[first:last] ** 2).sum() < COMPACT * (off**2).sum():
         cause, first, last = "shape", 0, len(off)
-    return Flag(
-        cause,
-        channel.index,
-        start + first,
-        start + last,
-        severity,
-        sign,
-        seen,
-        seen - float(off[worst]),
-        row=start + worst,
-    )
+    return replace(channel.flag(cause, start + first, off[first:last], severity), rhythm="")
 
 
 def most_similar(values: Floats, start: int, stop: int) -> Floats:

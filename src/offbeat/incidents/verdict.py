@@ -2,23 +2,30 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from offbeat.arrays import Bools, Floats
+from offbeat.compiled import thread_map
 from offbeat.errors import InputError
 from offbeat.evidence import Evidence, Rhythm
-from offbeat.incidents import feed, joining, shapes, wording
-from offbeat.incidents.channels import Channel, unexplained
-from offbeat.incidents.departures import Burden
+from offbeat.incidents import blame, feed, joining, shapes, wording
+from offbeat.incidents.channels import Channel
 from offbeat.incidents.flag import Flag
 from offbeat.incidents.incident import Incident
-from offbeat.incidents.options import SIGNS, STRICTNESS, Options
+from offbeat.incidents.limits import Burden
+from offbeat.incidents.options import RARITY, SIGNS, STRICTNESS, Options
+from offbeat.incidents.relations import unexplained
+from offbeat.incidents.routines import routines
 from offbeat.incidents.surprise import surprise
+from offbeat.incidents.together import together
 from offbeat.series import Series
 
 FEWEST_ROWS = 30
 """Fewer values than this cannot show what is ordinary."""
+THREADED_VALUES = 200_000
+"""With fewer, threads cost more than they save."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,36 +74,38 @@ def judge(
 
     flags, unknown = _feed_flags(series, strictness, normal)
     channels = _channels(series, unknown, rhythms(series, unknown))
-    flags += _value_flags(channels, evidence, unknown, flags, strictness, normal)
-    routine = joining.routine(flags, series)
+    burden = Burden(
+        surprise(evidence, normal), strictness, RARITY[options.sensitivity], normal, len(channels)
+    )
+    flags += _value_flags(channels, evidence, unknown, flags, burden)
+    routine = routines(flags, series, {channel.rhythm.period for channel in channels})
     flags = [flag for flag in flags if flag not in routine and flag.stop > normal]
 
     signs = SIGNS[options.direction]
     # Echoes are dropped before a direction is, or the echo of an unwanted dip would be reported as a rise.
     wanted = [flag for group in joining.join(flags, len(series)) for flag in group if flag.sign in signs]
     groups = [group for group in joining.join(wanted, len(series)) if _lasts(group, series, shortest)]
-    blamed = (shapes.with_culprit_first(group, channels, evidence) for group in groups)
-    groups = [[flag for flag in group if flag.sign in signs] for group in blamed]
     groups = [shapes.with_usual_values(group, channels, evidence) for group in groups]
+    expected = blame.expected_values(series.values, channels, groups)
+    groups = [
+        [flag for flag in blame.ranked(group, channels, expected, evidence) if flag.sign in signs]
+        for group in groups
+    ]
     source = wording.source_rows(series)
     return Verdict(
         [wording.describe(group, series, source) for group in groups],
         [joining.span(group) for group in groups],
-        _notes(series, flags, bool(routine)),
+        [
+            *dict.fromkeys(c.rhythm.note for c in channels if c.rhythm.note),
+            *_notes(series, flags, bool(routine)),
+        ],
         {
             name: f"It has too few values to tell what is normal ({count}); give at least {FEWEST_ROWS}."
             for name, count in zip(series.channels, (~series.missing).sum(axis=0).tolist(), strict=True)
             if count < FEWEST_ROWS
         },
-        _expected(series, channels),
+        expected,
     )
-
-
-def _expected(series: Series, channels: list[Channel]) -> Floats:
-    expected = series.values.copy()
-    for channel in channels:
-        expected[:, channel.index] -= channel.level - np.median(channel.level)
-    return expected
 
 
 def _feed_flags(series: Series, strictness: float, normal: int) -> tuple[list[Flag], Bools]:
@@ -130,20 +139,20 @@ def _value_flags(
     evidence: Evidence,
     unknown: Bools,
     outages: list[Flag],
-    strictness: float,
-    normal: int,
+    burden: Burden,
 ) -> list[Flag]:
-    surprising = surprise(evidence, normal)
-    burden = Burden(surprising, strictness, normal, trials=len(channels))
-    flags = [flag for channel in channels for flag in channel.flags(burden)]
-    for channel, signal in unexplained(channels):
-        flags += channel.relation_flags(signal, burden)
+    run = thread_map if unknown.size >= THREADED_VALUES else map
+    flags = list(chain.from_iterable(run(lambda channel: channel.examine(burden), channels)))
+    flags += together(channels, burden)
+    flags += chain.from_iterable(
+        run(lambda pair: list(pair[0].relation_flags(pair[1], burden)), unexplained(channels))
+    )
     flags = [flag for flag in flags if not _echoes_outage(flag, outages, unknown)]
 
-    explained = np.zeros(len(surprising), dtype=bool)
+    explained = np.zeros(len(burden.surprise), dtype=bool)
     for flag in outages + flags:
         explained[max(flag.start - joining.NEAR_ROWS, 0) : flag.stop + joining.NEAR_ROWS] = True
-    return flags + list(shapes.odd_shapes(channels, evidence, surprising / strictness, explained))
+    return flags + list(shapes.odd_shapes(channels, evidence, burden.surprise / burden.strictness, explained))
 
 
 def _echoes_outage(flag: Flag, outages: list[Flag], unknown: Bools) -> bool:

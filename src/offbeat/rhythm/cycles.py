@@ -1,15 +1,12 @@
 """What a channel does at the same point of its neighbouring cycles."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from offbeat.arrays import Bools, Floats, Ints, bridged, running_total, thinned
+from offbeat.arrays import Floats, Ints, bridged, running_total, thinned
 from offbeat.evidence import Rhythm
-from offbeat.series import Series, on_wall_clock
+from offbeat.rhythm.clocks import Clock
 
-DAY = np.timedelta64(1, "D")
 FEWEST_CYCLES = 3
 """With two cycles that differ, nobody can say which one is wrong."""
 NEARBY_CYCLES = 9
@@ -18,58 +15,8 @@ REPEATS = 0.7
 """A lag is a period when values that far apart differ by under this share of what nearby lags give."""
 CLEARLY_BETTER = 0.75
 """A week replaces a day, and any other period replaces both, only by leaving under this share."""
-EMPTIEST_GRID = 8
-"""Where the times would need more than this many slots a row, rows are taken as evenly spaced."""
-
-
-@dataclass(frozen=True, eq=False)
-class Clock:
-    """Each row's slot on an even grid of time."""
-
-    slots: Ints
-    calendar: dict[int, str] = field(default_factory=dict)
-    """The slots in a day and in a week, with words for them."""
-
-
-def clocks(series: Series) -> list[Clock]:
-    """The wall clock, which people follow; and, if it changed, also elapsed time, which machines follow."""
-    rows = np.arange(len(series))
-    if series.time is None or series.step is None:
-        return [Clock(rows)]
-    time = on_wall_clock(series.time, series.zone)
-    wall = np.rint((time - time.min()) / series.step).astype(np.int64)
-    if wall.max() > EMPTIEST_GRID * len(series):
-        return [Clock(rows)]
-    day = float(DAY / series.step)
-    calendar = {round(day): "at this time of day", round(7 * day): "at this time of the week"}
-    steps = np.maximum(np.rint(np.diff(series.time) / series.step), 1).astype(np.int64)
-    steps[series.clock_skips - 1] = 1
-    elapsed = np.concatenate([[0], np.cumsum(steps)])
-    changed = abs(np.abs(elapsed - wall).max() - day / 24) <= 1 <= day / 24 and (elapsed != wall).any()
-    return [Clock(wall, calendar), Clock(elapsed, calendar)] if changed else [Clock(wall, calendar)]
-
-
-def rhythms(series: Series, unknown: Bools) -> list[Rhythm]:
-    """Each channel's rhythm, by the clock that fits best. `unknown`, as (channels, rows), is passed over."""
-    times, found = clocks(series), []
-    for values, passed_over in zip(series.values.T, unknown, strict=True):
-        known = np.flatnonzero(~passed_over) if passed_over.any() else slice(None)
-        if passed_over.all():
-            found.append(Rhythm(np.zeros(len(values)), 0.0, ""))
-            continue
-        centred = values - np.median(thinned(values[known]))
-        fits = [rhythm(centred, known, clock) for clock in times]
-        found.append(min(fits, key=lambda fit: (centred - fit.values)[known].var()) if fits[1:] else fits[0])
-    return found
-
-
-def rhythm_notes(series: Series) -> list[str]:
-    """What the series is too short to show."""
-    if series.time is None or series.step is None or series.step >= DAY:
-        return []
-    if series.time[-1] - series.time[0] + series.step >= FEWEST_CYCLES * DAY:
-        return []
-    return [f"The data covers under {FEWEST_CYCLES} days, so any daily pattern is not yet known."]
+SEARCHED_SLOTS = 2**18
+"""The period is sought in this many of the last slots, or in four of the calendar's cycles."""
 
 
 def rhythm(values: Floats, known: Ints | slice, clock: Clock) -> Rhythm:
@@ -82,7 +29,8 @@ def rhythm(values: Floats, known: Ints | slice, clock: Clock) -> Rhythm:
     grid = np.full(size, np.nan)
     grid[slots] = seen - drift * slots
     tame = tamed(grid)
-    period = period_of(tame, clock.calendar)
+    searched = max([SEARCHED_SLOTS, *(4 * lag for lag in clock.calendar if FEWEST_CYCLES * lag <= size)])
+    period = period_of(tame[-searched:], clock.calendar)
     line = drift * clock.slots.astype(np.float64)
     if not period:
         return Rhythm(line, 0.0, "")
@@ -94,7 +42,8 @@ def rhythm(values: Floats, known: Ints | slice, clock: Clock) -> Rhythm:
     whole_days = day > 1 and period % day == 0
     words = clock.calendar.get(period, clock.calendar[day] if whole_days else "at this point of its cycle")
     low, high = np.quantile(season[: 65536 + period], [0.05, 0.95])
-    return Rhythm(line + season[clock.slots], float(high - low), words)
+    is_calendar = whole_days or period in clock.calendar
+    return Rhythm(line + season[clock.slots], float(high - low), words, period, is_calendar)
 
 
 def drift_of(values: Floats, slots: Ints) -> float:
