@@ -132,6 +132,12 @@ def test_a_row_without_a_time_is_not_checked(read_text):
     assert "data row 2, 'soon'" in series.notes[-1]
 
 
+@pytest.mark.filterwarnings("error")
+def test_an_impossible_hour_is_no_time(read_text):
+    cells = [f"2024-01-01;{hour}" for hour in (1, 2, -1e300, 4, 5)]
+    assert read_text(table(cells, "date;hour")).input_rows.tolist() == [0, 1, 3, 4]
+
+
 def test_offsets(read_text):
     series = read_text(table(["2024-01-01T09:00:00+05:30", "2024-01-01T10:00:00+05:30"]))
     assert series.time[0] == np.datetime64("2024-01-01T03:30")

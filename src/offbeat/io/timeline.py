@@ -178,7 +178,10 @@ def _add_time_of_day(timeline: Timeline, table: Table, free: list[str], notes: l
             return
     parts = _numeric_parts(table, free, _PART_SECONDS)
     if "hour" in parts and np.nanmax(parts["hour"][1], initial=0) <= 24:
-        seconds = sum(values * _PART_SECONDS[part] for part, (_, values) in parts.items())
+        seconds = sum(
+            np.where((values >= 0) & (values <= 86_400), values, np.nan) * _PART_SECONDS[part]
+            for part, (_, values) in parts.items()
+        )
         timeline.values = days + np.round(seconds * 1e6).astype("m8[us]")
         timeline.columns += [name for name, _ in parts.values()]
 
