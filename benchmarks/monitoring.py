@@ -89,12 +89,12 @@ def waves(first, rows, channels):
 
 
 def microseconds(update, pieces, rows):
-    """A row, after a first piece that loads and compiles."""
+    """Of CPU time a row, after a first piece that loads and compiles."""
     update(pieces[0])
-    began = time.perf_counter()
+    began = time.process_time()
     for piece in pieces[1:]:
         update(piece)
-    return (time.perf_counter() - began) / (rows - rows / len(pieces)) * 1e6
+    return (time.process_time() - began) / (rows - rows / len(pieces)) * 1e6
 
 
 def speed(rows=100_000):
@@ -137,9 +137,9 @@ def fleet(count=300, rows=7 * DAY):
         return waves(first, rows, count).melt("time", var_name="host").sort_values("time", kind="stable")
 
     def timed(name, work):
-        began = time.perf_counter()
+        began = time.process_time()
         outcome = work()
-        print(f"{name:24}{(time.perf_counter() - began) / count * 1000:7.3f} ms a series")
+        print(f"{name:24}{(time.process_time() - began) / count * 1000:7.3f} ms a series")
         return outcome
 
     offbeat.fit(waves(0, rows, 1))

@@ -12,6 +12,7 @@ from offbeat.io.prometheus import take_query
 from offbeat.model import Model, learn, storage
 from offbeat.monitor.tracker import Part
 from offbeat.pipeline import Job
+from offbeat.pipeline.job import explained
 from offbeat.pipeline.notes import attributed, reading_notes
 from offbeat.series import Series
 
@@ -84,8 +85,10 @@ def _learn_each(batch: list[Series], detector: Detector) -> list[Outcome]:
     for series in batch:
         try:
             outcomes.append(learn(series, detector))
-        except InputError as error:
-            outcomes.append(str(error))
+        except Exception as error:  # even a fault in a detector must not cost the other series
+            if series.id is None and not isinstance(error, InputError):
+                raise
+            outcomes.append(explained(error))
     return outcomes
 
 

@@ -122,6 +122,18 @@ def weekends_from_any_hour(rng):
 
 
 @scenario
+def months_with_one_odd_july(rng):
+    x = 100 + 30 * np.sin(np.arange(360) * np.pi / 6) + rng.normal(size=360)
+    x[342] -= 20
+    return *halves(table(x, "1990-01-01", "MS"), 0.25), [(252, 252, "dip", "a")]
+
+
+@scenario
+def days_with_quiet_weekends(rng):
+    return *halves(table(100 - 40 * (np.arange(400) % 7 > 4) + rng.normal(size=400), step="D"), 0.2), []
+
+
+@scenario
 def a_month_later(rng):
     x = table(wander(rng, 20).tolist() + wander(rng, 20).tolist() * 3 + 3 * base(rng, 4 * ROWS) - 150)
     return x[:ROWS], x[3 * ROWS + int(rng.integers(DAY)) :].reset_index(drop=True), []

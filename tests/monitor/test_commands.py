@@ -4,9 +4,11 @@ import json
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -17,6 +19,7 @@ from click.testing import CliRunner
 
 import offbeat
 from offbeat.cli import main
+from offbeat.watching import polling
 from tests.monitor.feeds import clean, eventful, long_table
 from tests.prometheus_server import instant, prometheus, wait_for
 
@@ -99,6 +102,15 @@ def test_a_kill_during_a_state_write_loses_nothing(feed):
     assert run(*arguments).stdout == ""
 
 
+def test_a_file_with_no_times_and_no_last_line_end_is_not_read_twice(tmp_path):
+    offbeat.fit(np.random.default_rng(0).normal(size=500)).save(tmp_path / "m")
+    (tmp_path / "feed").write_text("0.1\n40\n0.2")
+    arguments = "watch", tmp_path / "feed", "--once", "--model", tmp_path / "m", "--state", tmp_path / "s"
+    first, second = run(*arguments), run(*arguments)
+    assert events_in(first.stdout)[0]["id"] in first.stderr and second.stdout == ""
+    assert offbeat.load(tmp_path / "m").monitor(state=tmp_path / "s").rows == 3
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -174,6 +186,17 @@ def test_prometheus_scrapes_the_metrics_and_fires_the_example_alert(feed, start,
     subprocess.run(["promtool", "check", "metrics"], input=page, text=True, check=True)
     process.send_signal(signal.SIGINT)
     assert process.wait() == 130
+
+
+def test_a_server_that_is_down_is_noted_and_asked_again_from_the_same_time(monkeypatch):
+    monkeypatch.setattr(polling, "Server", partial(polling.Server, pauses=()))
+    monitor = offbeat.fit(clean()[0]).monitor()
+    with socket.socket() as deaf:  # ours, and not listening
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        source = polling.from_prometheus(monitor, url, "up", "1h", follows=True)
+        assert next(source) == next(source) == []
+    assert "fetched once it answers" in monitor.notes[0] and "next" not in monitor.position
 
 
 def test_fit_from_prometheus_and_poll_it(start, tmp_path):

@@ -54,6 +54,7 @@ def command(
     if bool(prometheus) != bool(query) or (name if prometheus else since):
         raise click.UsageError("Give a file, or else --prometheus with --query and perhaps --since.")
     from offbeat.io.prometheus import milliseconds
+    from offbeat.io.wording import listed
     from offbeat.model import load
     from offbeat.watching import Watch, text
 
@@ -90,6 +91,8 @@ def command(
             say_note(f"Serving metrics at {stack.enter_context(serving(watch, listen))}")
         watch.run(source, _print, say_note)
 
+    if ids := [event.id for event in monitor.open]:
+        say_note(f"Still open: {listed(ids)}.")
     if signal.SIGINT in signals:
         sys.exit(INTERRUPTED)
     if monitor.unchecked:

@@ -7,8 +7,9 @@ import numpy as np
 from offbeat.arrays import Floats, Floats32
 from offbeat.compiled import kernel
 from offbeat.detectors.trailing import STANDS_OUT
-from offbeat.incidents.channels import LARGEST_CHANGE, LATE_ROWS, SPREAD_ROWS
+from offbeat.incidents.channels import LARGEST_CHANGE, SPREAD_ROWS
 from offbeat.incidents.shapes import HILL
+from offbeat.incidents.wobble import LATE_ROWS
 from offbeat.monitor import records as r
 from offbeat.monitor.cycle import SHARP_PERIOD, around, learn, lock_on, shortfall
 from offbeat.monitor.records import ENDED, IDLE, JUMP, LEVEL, OPEN, OPENED, OUTAGE, RELATION, SHAPE, SPREAD

@@ -6,7 +6,7 @@ import numpy as np
 
 from offbeat.arrays import Floats
 from offbeat.compiled import kernel
-from offbeat.incidents.channels import LATE_ROWS
+from offbeat.incidents.wobble import LATE_ROWS
 from offbeat.monitor.records import JUMPS, MISFIT, RING, SEASON, STREAK
 
 LEARNING = 0.15

@@ -16,6 +16,8 @@ LONGEST_WAIT = 128
 """An incident closes after as many ordinary rows as it lasted: at least NEAR_ROWS, and at most this."""
 MOST_FLAGS = 64
 """Beyond this, an incident forgets the mildest of its flags."""
+SAVED = ("cause", "channel", "start", "stop", "severity", "sign", "observed", "expected", "rhythm")
+"""The fields of a flag that a state holds."""
 
 Place = tuple[int, int]
 """A row's time, and its position among the input's rows."""
@@ -82,7 +84,8 @@ class Episode:
             self.marks.remove(min(ended, key=lambda m: m.flag.severity))
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        marks = [vars(m) | {"flag": {name: getattr(m.flag, name) for name in SAVED}} for m in self.marks]
+        return {"marks": marks, "event": self.event and asdict(self.event)}
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:

@@ -23,11 +23,11 @@ LOCK_ROWS = 512
 class Judge:
     """Starts with no limits, and at the history's first row."""
 
-    def __init__(self, profile: Profile, teller: Teller, strictness: float) -> None:
+    def __init__(self, profile: Profile, teller: Teller, sensitivity: str) -> None:
         self.memory = memory = Memory.blank(profile)
         self.episodes: list[Episode] = []
         self.teller = teller
-        self._profile, self._strictness = profile, strictness
+        self._profile, self._sensitivity = profile, sensitivity
         self._arrays = (*memory.arrays().values(), profile.relations)
         progress = memory.progress
         progress["segment"] = max((len(profile.rows) // SEGMENTS).bit_length(), 1)
@@ -45,7 +45,7 @@ class Judge:
 
         A first pass finds limits, so that the second can take the history's own faults out of them.
         """
-        first = Judge(self._profile, self.teller, 1.0)
+        first = Judge(self._profile, self.teller, "normal")
         first._replay(scores)
         self.memory.signals["limits"] = first.memory.signals["limits"]
         self.memory.channels["limits"] = first.memory.channels["limits"]
@@ -111,7 +111,7 @@ class Judge:
         for channel, level in zip(memory.channels, memory.signals[:, r.LEVEL], strict=True):
             period = min(max(channel["traits"]["period"], 1), RING)
             channel["level"] = np.median(latest(level["mended"], len(profile.rows), period))
-        limits.renew_outages(memory.channels, self._strictness, is_history=True)
+        limits.renew_outages(memory.channels, self._sensitivity, is_history=True)
         self._renew()
         memory.progress["wake"] = memory.progress["refresh"]
         return sum(event.status == "open" for _, event in events)
@@ -124,7 +124,7 @@ class Judge:
 
     def _renew_limits(self) -> None:
         memory = self.memory
-        limits.renew(memory.channels, memory.signals, 1 << int(memory.progress["segment"]), self._strictness)
+        limits.renew(memory.channels, memory.signals, 1 << int(memory.progress["segment"]), self._sensitivity)
         memory.progress["renewed"] = memory.row
 
     def _is_restless(self, row: int) -> bool:
@@ -149,7 +149,7 @@ class Judge:
 
         wake = int(memory.progress["refresh"])
         if row >= wake:
-            limits.renew_outages(memory.channels, self._strictness)
+            limits.renew_outages(memory.channels, self._sensitivity)
             self._renew()
             wake = int(memory.progress["refresh"])
         elif row - memory.progress["renewed"] >= memory.progress["settle"] and self._is_restless(row):

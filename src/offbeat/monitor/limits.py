@@ -5,8 +5,10 @@ import numpy as np
 from offbeat.arrays import Floats
 from offbeat.detectors.trailing import STANDS_OUT
 from offbeat.incidents import feed, tail
-from offbeat.incidents.channels import LEAST_LEVEL, LEAST_SPREAD, typical
-from offbeat.incidents.departures import OF_SWING, QUANTA, SWING_ROWS
+from offbeat.incidents.channels import LEAST_LEVEL, LEAST_SPREAD
+from offbeat.incidents.limits import OF_SWING, QUANTA, SWING_ROWS
+from offbeat.incidents.options import RARITY, STRICTNESS
+from offbeat.incidents.texture import typical
 from offbeat.monitor import records as r
 from offbeat.monitor.checks import SPREAD_SCALE
 from offbeat.monitor.records import SEGMENTS, Records
@@ -17,24 +19,25 @@ LONGEST_SEGMENT = 8
 """Segments double up to this power of two, so that limits remember 65,536 rows, or a longer history."""
 RECORD, RECORD_SEGMENTS = 1.1, 3
 """A score must pass by this factor what ordinary ones reached in so many segments: one peak can fill two."""
-SEEN_TIMES, BEYOND_SEEN = 10, 1.5
+SEEN_TIMES, BEYOND_SEEN = 10, 2.0
 """What has been seen in so many segments is no fault, until it is this many times as large."""
 FEW = 40
 """With fewer stretches of a length than this, its limit is no lower than that of half the length."""
 JUMP_MARGIN = 1.3
 """A forecast was fitted to the very rows that set its limit."""
-TRIALS = 3.0
+TRIALS = 8.0
 """A monitor runs for longer than its limits remember, so they are set for so many such spans."""
 BEYOND_OUTAGE = 1.5
 """An outage must last this many times as long as the history's second longest, which may be a weekend."""
 
 
-def renew(channels: Records, signals: Records, segment: int, strictness: float) -> None:
+def renew(channels: Records, signals: Records, segment: int, sensitivity: str) -> None:
     """Set the limits on values and scores. `segment` is in rows."""
-    trials = TRIALS * len(channels)
+    strictness, trials = STRICTNESS[sensitivity], TRIALS * RARITY[sensitivity] * len(channels)
     for channel, own in zip(channels, signals, strict=True):
         traits = channel["traits"]
         least, quantum, change = (float(traits[name]) for name in ("least", "quantum", "change"))
+        is_heavy = bool(traits["is_heavy_noise"])
         for kind, signal in enumerate(own):
             if not signal["is_used"]:
                 continue
@@ -45,21 +48,22 @@ def renew(channels: Records, signals: Records, segment: int, strictness: float) 
             for scale in range(finest, r.SCALES):
                 length = 1 << scale
                 grain = small + QUANTA * quantum / length**0.5
-                found = _limit(signal["peaks"][scale], grain, trials, -(-length // segment))
+                found = _limit(
+                    signal["peaks"][scale], grain, trials, -(-length // segment), is_heavy and kind == r.LEVEL
+                )
                 if scale > finest and (signal["peaks"][scale] >= 0).sum() * segment < FEW * length:
                     found = max(found, signal["limits"][scale - 1] / strictness)
                 signal["limits"][scale] = strictness * max(found, swing * min(length / SWING_ROWS, 1))
-        jumps = _limit(channel["peaks"][r.JUMPS], least + QUANTA * quantum, trials, 1)
+        jumps = _limit(channel["peaks"][r.JUMPS], least + QUANTA * quantum, trials, 1, is_heavy)
         # A long cycle with a period of its own slips by a row now and then, and its edges would be jumps.
         slips = traits["period"] > r.ORDER and not traits["is_calendar"]
         channel["limits"][r.JUMPS] = np.inf if slips else strictness * JUMP_MARGIN * jumps
         reached = float(np.sort(channel["peaks"][r.SCORES])[-RECORD_SEGMENTS])
-        # Scores grow far more slowly than the departures that they stand for.
-        limit = max(STANDS_OUT, RECORD * reached) * strictness**0.5
+        limit = max(STANDS_OUT, RECORD * reached) * strictness
         channel["limits"][r.SCORES] = limit if reached >= 0 else np.inf
 
 
-def renew_outages(channels: Records, strictness: float, is_history: bool = False) -> None:
+def renew_outages(channels: Records, sensitivity: str, is_history: bool = False) -> None:
     """Set the longest runs of repeats, blanks and absent rows that are only the feed's habit."""
     kinds = (r.REPEATS, feed.SHORTEST_STUCK), (r.BLANKS, feed.SHORTEST_GAP), (r.PAUSES, feed.SHORTEST_GAP)
     for channel in channels:
@@ -68,7 +72,7 @@ def renew_outages(channels: Records, strictness: float, is_history: bool = False
             if is_history and len(lengths) > 1:
                 channel["habits"][kind] = BEYOND_OUTAGE * np.sort(lengths)[-2]
             usual = feed.longest_usual(lengths, shortest, 0) if len(lengths) else shortest
-            channel["limits"][kind] = strictness * max(usual, channel["habits"][kind])
+            channel["limits"][kind] = STRICTNESS[sensitivity] * max(usual, channel["habits"][kind])
         if not channel["traits"]["moves"]:
             channel["limits"][r.REPEATS] = np.inf
 
@@ -87,9 +91,9 @@ def make_room(progress: Records, channels: Records, signals: Records) -> None:
     progress["refresh"] = progress["row"] + every - (progress["row"] - progress["first"]) % every
 
 
-def _limit(peaks: Floats, grain: float, trials: float, shortest: int) -> float:
+def _limit(peaks: Floats, grain: float, trials: float, shortest: int, is_heavy: bool) -> float:
     peaks = peaks[peaks >= 0]
-    found = tail.limit(peaks, grain=grain, trials=trials, shortest=shortest, plain=True)
-    if found == np.inf:
-        return found
-    return max(found, grain, BEYOND_SEEN * np.sort(peaks)[-min(SEEN_TIMES * shortest, len(peaks))])
+    if len(peaks) < tail.FEWEST_SEGMENTS * shortest:
+        return np.inf
+    found = tail.limit(peaks, grain=grain, trials=trials, shortest=shortest, plain=True, noise=is_heavy)
+    return max(found, grain, BEYOND_SEEN * np.sort(peaks)[-SEEN_TIMES * shortest])

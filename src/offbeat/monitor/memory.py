@@ -38,7 +38,7 @@ class Memory:
         cycles = np.zeros((width, 3, profile.cycles.shape[1]))
         cycles[:, r.SEASON] = profile.cycles
         tracks = np.zeros((width, r.OUTAGE + 1), r.TRACK)
-        return cls(np.zeros(1, r.PROGRESS), channels, signals, tracks, cycles, _rhythms(profile))
+        return cls(np.zeros(1, r.PROGRESS), channels, signals, tracks, cycles, profile.rhythms)
 
     @property
     def progress(self) -> Records:
@@ -54,16 +54,6 @@ class Memory:
 
     def place(self, row: int) -> Place:
         return int(self.progress["times"][row % RING]), int(self.progress["sources"][row % RING])
-
-
-def _rhythms(profile: Profile) -> list[str]:
-    week = np.timedelta64(7, "D") / np.timedelta64(profile.step or 1, "us")
-    calendar = np.where(profile.traits["period"] >= round(week), "time of the week", "time of day")
-    cycles = np.where(profile.traits["is_calendar"], calendar, "point of its cycle")
-    return [
-        f"at this {words}" if period else ""
-        for words, period in zip(cycles, profile.traits["period"], strict=True)
-    ]
 
 
 def latest(ring: Floats, stop: int, count: int) -> Floats:

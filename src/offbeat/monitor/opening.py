@@ -3,7 +3,8 @@
 import numpy as np
 
 from offbeat.arrays import Floats, running_total
-from offbeat.incidents.departures import ONSET_ROWS, QUANTA
+from offbeat.incidents.extents import ONSET_ROWS
+from offbeat.incidents.limits import QUANTA
 from offbeat.incidents.shapes import LONE, NOISE, SHORTEST_SHAPE, most_similar
 from offbeat.monitor import records as r
 from offbeat.monitor.memory import Memory, latest

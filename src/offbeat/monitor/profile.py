@@ -9,15 +9,20 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from offbeat.arrays import Bools, Floats, Ints, bridged, thinned
 from offbeat.incidents import feed
-from offbeat.incidents.channels import LEAST_OF_RANGE, quantum_of, relation_weights, typical
+from offbeat.incidents.channels import LEAST_OF_RANGE
+from offbeat.incidents.relations import relation_weights
+from offbeat.incidents.texture import kind_of_noise, quantum_of, typical
 from offbeat.monitor.clock import LARGEST
 from offbeat.monitor.records import MOST_STATES, NO_TIME, ORDER, ROW, TRAITS, Records
-from offbeat.monitor.seasons import Season, learn_season
-from offbeat.rhythm.cycles import Clock, clocks
+from offbeat.monitor.seasons import Season, learn_season, slots_a_day
+from offbeat.rhythm.clocks import Clock, clocks
 from offbeat.series import Series, on_wall_clock
 
 MOST_ROWS = 2**18
 """Of a longer history, only the end sets the cycles and limits."""
+MONTH = 2_629_746_000_000
+"""On average, in microseconds."""
+OWN_CYCLE = "at this point of its cycle"
 ROWS_PER_WEIGHT = 15
 """A forecast looks back one row for so many rows of history."""
 OUTLYING = 6.0
@@ -29,6 +34,8 @@ class Profile:
     """Times are in microseconds."""
 
     channels: list[str]
+    rhythms: list[str]
+    """Words for each channel's cycle."""
     step: int
     """0 if the history had no times."""
     is_regular: bool
@@ -73,6 +80,8 @@ def learn_profile(series: Series) -> Profile:
     rows["slot"], rows["time"] = clock.slots, NO_TIME
     if series.time is not None and series.step is not None:
         rows["time"], step = microseconds(series.time), max(int(series.step / np.timedelta64(1, "us")), 1)
+        if clock.calendar and step > 0.9 * MONTH:
+            step = round(step / MONTH) * MONTH
         rows["absent"][1:] = np.maximum(np.diff(rows["time"]) / step - 1, 0)
         rows["absent"][series.clock_skips] = 0
         if clock.calendar:
@@ -80,7 +89,8 @@ def learn_profile(series: Series) -> Profile:
             origin = int(wall[0] - clock.slots[-1] * step)
     is_regular = bool(step and np.mean(np.abs(np.diff(rows["time"]) / step - 1) < 0.1) > 0.5)
     learnt = rows, series.values, series.missing, traits, cycles, corrections, relations, np.empty(0)
-    return Profile(series.channels, step, is_regular, series.zone, origin, *learnt)
+    rhythms = [_words(period, clock) if period else "" for period in traits["period"].tolist()]
+    return Profile(series.channels, rhythms, step, is_regular, series.zone, origin, *learnt)
 
 
 def microseconds(times: Records) -> Ints:
@@ -128,16 +138,21 @@ def _learn_traits(traits: Records, values: Floats, missing: Bools, season: Seaso
     usual = traits["centre"] + season.drift * clock.slots + season.held_out[clock.slots]
     residuals = bridged(np.where(missing, np.nan, values - usual))
     if period := len(season.cycle):
-        day = min(clock.calendar, default=0)
-        traits["period"], traits["is_calendar"] = period, day > 1 and period % day == 0
+        traits["period"], traits["is_calendar"] = period, _words(period, clock) != OWN_CYCLE
         traits["swing"] = np.ptp(np.quantile(season.cycle, [0.05, 0.95]))
     traits["change"] = typical(np.abs(np.diff(residuals))[~(missing[1:] | missing[:-1])])
     traits["least"] = LEAST_OF_RANGE * (high - low) + max(1e-12 * abs(low), 1e-12 * abs(high), 1e-300)
     traits["quantum"] = quantum_of(ordered)
     traits["moves"] = 2 * np.count_nonzero(np.diff(known)) > len(known)
+    traits["is_heavy_noise"] = all(kind_of_noise(residuals))
     traits["states"] = _states(known)
     traits["forecast"] = _forecast(residuals)
     return residuals
+
+
+def _words(period: int, clock: Clock) -> str:
+    day = slots_a_day(clock)
+    return clock.calendar.get(period, clock.calendar[day] if day > 1 and period % day == 0 else OWN_CYCLE)
 
 
 def _states(values: Floats) -> Floats:

@@ -44,7 +44,8 @@ def _record(**fields: Any) -> np.dtype[Any]:
 TRAITS = _record(  # what `fit` learns of a channel
     is_counter="?",
     moves="?",  # on most rows, so that it can be stuck
-    is_calendar="?",  # whether the period is whole days
+    is_calendar="?",  # whether the period is the calendar's
+    is_heavy_noise="?",  # whether the rows are independent, with a heavy tail
     period="i8",
     centre="f8",
     drift="f8",  # a slot

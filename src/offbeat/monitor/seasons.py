@@ -6,11 +6,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from offbeat.arrays import MAD_TO_SIGMA, Floats, Ints, bridged, thinned
+from offbeat.rhythm.clocks import Clock
 from offbeat.rhythm.cycles import (
     CLEARLY_BETTER,
     FEWEST_CYCLES,
     NEARBY_CYCLES,
-    Clock,
     drift_of,
     moving_mean,
     period_of,
@@ -44,7 +44,7 @@ def learn_season(values: Floats, slots: Ints, clock: Clock) -> Season:
     grid = np.full(size, np.nan)
     grid[slots] = values - drift * slots
     tame = tamed(grid)
-    period, day = period_of(tame, clock.calendar), min(clock.calendar, default=0)
+    period, day = period_of(tame, clock.calendar), slots_a_day(clock)
     day = day if 1 < day <= size // FEWEST_CYCLES else 0
     if not (width := period or day):
         return Season(drift, np.empty(0), np.zeros(size), _misfit(grid - tame.mean()))
@@ -74,11 +74,16 @@ def learn_season(values: Floats, slots: Ints, clock: Clock) -> Season:
     if period and period != day:
         own = fitted(*_repeating(flat, period))
         keeps_time = (
-            period == 7 * day or _far_misfit(flat, period) <= FAR**2 * own.misfit + 1e-9 * best.misfit
+            period in clock.calendar or _far_misfit(flat, period) <= FAR**2 * own.misfit + 1e-9 * best.misfit
         )
         if own.misfit < CLEARLY_BETTER * best.misfit and keeps_time:
             best = own
     return best
+
+
+def slots_a_day(clock: Clock) -> int:
+    """0 if the clock knows no days."""
+    return min(clock.calendar) if len(clock.calendar) > 1 else 0
 
 
 def _misfit(errors: Floats) -> float:

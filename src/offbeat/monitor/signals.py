@@ -6,7 +6,8 @@ import numpy as np
 
 from offbeat.compiled import kernel
 from offbeat.detectors.trailing import HOP
-from offbeat.incidents.departures import SEEN_ROWS, SIDE
+from offbeat.incidents.departures import SIDE
+from offbeat.incidents.limits import SEEN_ROWS
 from offbeat.monitor.records import ENDED, IDLE, OPEN, OPENED, OVERDUE, RING, SCALES
 
 LAST = RING - 1

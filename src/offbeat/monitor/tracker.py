@@ -10,7 +10,7 @@ from offbeat.arrays import Floats, Ints
 from offbeat.detectors import Detector
 from offbeat.errors import InputError
 from offbeat.incidents import Options
-from offbeat.incidents.options import SIGNS, STRICTNESS
+from offbeat.incidents.options import SIGNS
 from offbeat.monitor import records as r
 from offbeat.monitor.cells import moment
 from offbeat.monitor.clock import DAY, admit
@@ -51,7 +51,7 @@ class Tracker:
         self._readings["held"] = profile.values[-1]
         self._one = self._buffers(1)
         teller = Teller(series, profile.channels, profile.step, profile.zone, SIGNS["both"], 0)
-        self.judge = Judge(profile, teller, STRICTNESS[options.sensitivity])
+        self.judge = Judge(profile, teller, options.sensitivity)
         if saved is None:
             self.past_incidents = self.judge.study(self._trailing.held_out)
             self.expect(profile.step > 0, profile.zone)

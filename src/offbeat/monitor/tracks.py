@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from offbeat.incidents.departures import ONSET_ROWS
+from offbeat.incidents.extents import ONSET_ROWS
 from offbeat.incidents.flag import Cause, Flag
 from offbeat.monitor import records as r
 from offbeat.monitor.memory import Memory, add_up, latest
@@ -43,7 +43,8 @@ def is_down(memory: Memory, channel: int, kind: int) -> bool:
     count = min(row - int(track["start"]), RING)
     values = latest(memory.channels[channel]["values"], row, count)
     usual = values - latest(memory.signals[channel, kind]["mended"], row, count) + track["base"]
-    return bool(np.median(np.abs(values)) < DOWN * np.quantile(usual, 0.25))
+    centre = memory.channels[channel]["traits"]["centre"]  # it may only have come down from a burst
+    return bool(np.median(np.abs(values)) < DOWN * min(np.quantile(usual, 0.25), centre))
 
 
 def end_track(memory: Memory, channel: int, kind: int) -> None:

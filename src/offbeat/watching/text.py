@@ -142,7 +142,7 @@ def _is_as_left(file: BinaryIO, monitor: Monitor) -> bool:
         return False
     (length, checksum), place = monitor.position["mark"], file.tell()
     file.seek(offset - length)
-    last = file.read(length)
+    last = (file.read(length) + b"\n")[:length]  # the last line may have had no end
     file.seek(place)
     return bool(zlib.crc32(last) == checksum)
 
