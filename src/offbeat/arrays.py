@@ -36,7 +36,7 @@ def running_total(values: Floats) -> Floats:
     return total
 
 
-def thinned(values: Floats | Floats32, about: int = 8192) -> NDArray[Any]:
+def thinned(values: NDArray[Any], about: int = 8192) -> NDArray[Any]:
     """An even sample of about so many values. Its step is odd, so that it does not follow an even period."""
     return values[:: len(values) // about | 1]
 
@@ -56,3 +56,20 @@ def bridged(values: Floats) -> Floats:
     elif holes.any():
         whole[holes] = np.interp(np.flatnonzero(holes), np.flatnonzero(~holes), values[~holes])
     return whole
+
+
+def cache_blocks(count: int, width: int = 1) -> list[slice]:
+    """Slices of `count` items of `width` values each, so small that temporaries stay in the cache."""
+    size = max(2**13 // width, 1)
+    return [slice(first, min(first + size, count)) for first in range(0, count, size)]
+
+
+def median_of_three(a: Floats, b: Floats, c: Floats) -> Floats:
+    """Element by element."""
+    return np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
+
+
+def median_of_five(a: Floats, b: Floats, c: Floats, d: Floats, e: Floats) -> Floats:
+    """Element by element. The least and the greatest of four values cannot be the median of five."""
+    low = np.maximum(np.minimum(a, b), np.minimum(c, d))
+    return median_of_three(low, np.minimum(np.maximum(a, b), np.maximum(c, d)), e)

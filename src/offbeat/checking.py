@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from offbeat.arrays import Floats
+from offbeat.compiled import meanwhile
 from offbeat.detectors import Detector
-from offbeat.incidents import Incident, Options, judge, require_rows
+from offbeat.incidents import Incident, Options, judge, require_rows, survey
 from offbeat.rhythm import as_rates, rhythm_notes, rhythms
 from offbeat.series import Series
 
@@ -28,8 +29,10 @@ def check(series: Series, scorer: Detector, options: Options) -> tuple[Checked, 
     """The outcome, its notes, and for each channel that could not be checked, its name and why."""
     require_rows(series)
     series, notes = as_rates(series)
-    evidence = scorer.explain_scan(series.values, options.normal_rows(series))
-    verdict = judge(series, evidence, rhythms, options)
+    normal = options.normal_rows(series)
+    with meanwhile(lambda: survey(series, rhythms, options), len(series)) as surveyed:
+        evidence = scorer.explain_scan(series.values, normal)
+    verdict = judge(surveyed(), evidence)
     checked = Checked(series, evidence.scores, verdict.incidents, verdict.spans, verdict.expected)
     blank = dict.fromkeys(series.blank_channels, "It has no values; leave it out with --ignore.")
     return (

@@ -1,7 +1,8 @@
 """How kernels are compiled, and how they share the cores."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
@@ -10,6 +11,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+THREADED_ROWS = 50_000
 # Enough freedom to vectorise sums, while NaN and infinity keep their meaning.
 _VECTOR_FLAGS = {"reassoc", "contract", "arcp", "nsz"}
 
@@ -40,3 +42,18 @@ def thread_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> li
         return [function(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, items))
+
+
+def map_channels(function: Callable[[Item], Outcome], channels: Iterable[Item], rows: int) -> list[Outcome]:
+    """`thread_map` for work in NumPy, whose calls on short arrays would only queue for the interpreter."""
+    return thread_map(function, channels) if rows >= THREADED_ROWS else list(map(function, channels))
+
+
+@contextmanager
+def meanwhile(job: Callable[[], Outcome], rows: int) -> Iterator[Callable[[], Outcome]]:
+    """Give a call for the job's outcome. With enough rows and threads, it runs beside the block."""
+    if rows < THREADED_ROWS or numba.config.NUMBA_NUM_THREADS == 1:  # type: ignore[attr-defined]
+        yield job
+        return
+    with ThreadPoolExecutor(1) as pool:
+        yield pool.submit(job).result

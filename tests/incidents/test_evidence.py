@@ -6,7 +6,7 @@ import pytest
 from offbeat import io, pipeline
 from offbeat.detectors import detector
 from offbeat.evidence import Evidence
-from offbeat.incidents import judge
+from offbeat.incidents import Options, judge, survey
 from offbeat.rhythm import rhythms
 
 BEAT = np.sin(np.arange(16) * np.pi / 8)
@@ -31,7 +31,7 @@ def scores_high_at(x, *rows):
 
 
 def found(x, scores, **evidence):
-    return judge(io.read(x), Evidence(scores, **evidence), rhythms).incidents
+    return judge(survey(io.read(x), rhythms, Options()), Evidence(scores, **evidence)).incidents
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1e-6, 0), (1, 0), (1e6, 0), (1, -1000)])
@@ -86,7 +86,7 @@ def test_surroundings_that_are_part_of_the_fault_are_not_called_usual():
 def test_neighbors_finds_the_wrong_beat_by_scanning_and_from_a_history():
     x, rows = heartbeats()
     fitted = detector("neighbors").fit(x[: rows[40]])
-    later = judge(io.read(x[rows[40] :]), fitted.explain(x[rows[40] :]), rhythms).incidents
+    later = judge(survey(io.read(x[rows[40] :]), rhythms, Options()), fitted.explain(x[rows[40] :])).incidents
     for (incident,), row in (pipeline.run(x).incidents, rows[50]), (later, rows[50] - rows[40]):
         assert incident.start <= row + 8 <= incident.end
         assert incident.channels == io.read(x).channels[1:]

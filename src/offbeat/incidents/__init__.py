@@ -2,6 +2,7 @@
 
 from offbeat.incidents.incident import Incident
 from offbeat.incidents.options import Options
-from offbeat.incidents.verdict import Verdict, judge, require_rows
+from offbeat.incidents.survey import require_rows, survey
+from offbeat.incidents.verdict import Verdict, judge
 
-__all__ = ["Incident", "Options", "Verdict", "judge", "require_rows"]
+__all__ = ["Incident", "Options", "Verdict", "judge", "require_rows", "survey"]

@@ -52,4 +52,4 @@ def ranked(group: list[Flag], channels: list[Channel], expected: Floats, evidenc
         and (scores := evidence.channel_scores[rows].mean(axis=0)).min() >= 0
     ):
         blame = {k: size * float(scores[k]) for k, size in blame.items()}
-    return sorted(group + others, key=lambda flag: -blame[flag.channel])
+    return sorted(group + others, key=lambda flag: -blame.get(flag.channel, 0))

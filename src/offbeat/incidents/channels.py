@@ -48,11 +48,13 @@ class Channel:
     unit: float
     """The level's deviation, by which channels are compared."""
 
-    def __init__(self, index: int, values: Floats, unknown: Bools, rhythm: Rhythm) -> None:
+    def __init__(self, index: int, values: Floats, unknown: Bools, rhythm: Rhythm, normal: int) -> None:
         self.index = index
         self.values = values
         self.unknown = unknown
         self.rhythm = rhythm
+        self.excused: list[tuple[int, int]] = []
+        """Departures that are no news, and that the detector must not bring back."""
         sample = np.sort(thinned(values[~unknown] if unknown.any() else values))
         self.level = bridged(np.where(unknown, np.nan, values - sample[len(sample) // 2] - rhythm.values))
         self.change = typical(np.abs(np.diff(self.level)))
@@ -61,7 +63,9 @@ class Channel:
         # The last term is rounding error.
         self.least = LEAST_OF_RANGE * (high - low) + max(1e-12 * abs(low), 1e-12 * abs(high), 1e-300)
         if low == high:
-            self.least += texture.least_when_idle(np.abs(np.where(unknown, 0, values - low)))
+            self.least += texture.least_when_idle(
+                np.abs(np.where(unknown, 0, values - low)), has_normal=normal > 0
+            )
         self._leeway = WAVEFORM if texture.is_waveform(values) else 1.0
         self._span = self._leeway * (high - low + self.least + self.quantum)
 
@@ -70,10 +74,12 @@ class Channel:
         level, self.calm = self.level.copy(), self.level.copy()
         mended = np.zeros(len(level), dtype=bool)
         wobble, flags = Wobble(self.values, self.level, self.rhythm, burden), []
-        for found in chain(self._level_departures(level, burden), self._quiet_spikes(level, burden)):
+        for found in chain(self.level_departures(level, burden), self._quiet_spikes(level, burden)):
             if found.is_news and not wobble.explains(found):
                 cause: Cause = "step" if found.lasting else "level"
                 flags.append(self.flag(cause, found.start, found.residual, found.severity))
+            elif not found.is_news:
+                self.excused.append((found.start, found.stop))
             if not found.lasting:
                 mended[found.start : found.stop] = True
                 self.calm[found.start : found.stop] -= found.residual
@@ -81,13 +87,7 @@ class Channel:
         self.unit = deviation(self.level)
         if self.change:
             self.unit = min(self.unit, DWARFING * (deviation(level) + self.change + self.least))
-        return [*flags, *self._trend_flags(level, burden), *self._spread_flags(level, mended, burden)]
-
-    def relation_flags(self, unexplained: Floats, burden: Burden) -> Iterator[Flag]:
-        """Departures of the part of the level that the other channels do not explain."""
-        for found in self._level_departures(unexplained, burden, visible=False):
-            if found.is_news:
-                yield self.flag("relation", found.start, found.residual, found.severity)
+        return [*flags, *self._trend_flags(level, burden), *self._spread_flags(level, mended, wobble)]
 
     def flag(self, cause: Cause, start: int, off: Floats, severity: float) -> Flag:
         """The flag of a stretch whose rows lie `off` from what was expected."""
@@ -101,7 +101,7 @@ class Channel:
         low, high = np.quantile(thinned(self.level), [0.01, 0.99])
         return bool(low <= value - self.values[row] + self.level[row] <= high)
 
-    def _spread_flags(self, level: Floats, mended: Bools, burden: Burden) -> Iterator[Flag]:
+    def _spread_flags(self, level: Floats, mended: Bools, wobble: Wobble) -> Iterator[Flag]:
         changes = np.abs(np.diff(level, prepend=level[1]))
         changes[self.unknown] = usual = typical(changes[~self.unknown])
         if usual == 0:
@@ -115,24 +115,26 @@ class Channel:
             )
             capped[mended] = ((total + usual) / (count + 1))[mended]
         scale = Scale(max(LEAST_SPREAD * usual, self.least), self.quantum, span=self._leeway**2 * usual)
-        for found in departures(capped.copy(), burden, scale, shortest=SPREAD_ROWS):
-            if found.is_news and len(found.residual) >= FEWEST_NOISY:
-                rows = slice(found.start, found.stop)
-                size, ordinary = float(changes[rows].mean()), float((capped[rows] - found.residual).mean())
+        for found in departures(capped.copy(), wobble.burden, scale, shortest=SPREAD_ROWS):
+            rows = slice(found.start, found.stop)
+            size, ordinary = float(changes[rows].mean()), float((capped[rows] - found.residual).mean())
+            is_spell = found.is_news and len(found.residual) >= FEWEST_NOISY
+            if is_spell and not wobble.is_noisy_then(changes, rows, ordinary):
                 yield Flag("spread", self.index, found.start, found.stop, found.severity, 0, size, ordinary)
 
     def _trend_flags(self, level: Floats, burden: Burden) -> Iterator[Flag]:
-        least = max(LEAST_LEVEL * self.change, self.least, OF_SWING * self.rhythm.swing)
+        least = max(LEAST_LEVEL * self.change, self.least, OF_SWING * self.rhythm.swing / 2)
         if found := turn(level, least, burden.strictness):
             # As for a step, only the onset is told: until the turn is plain to see.
             rows = min(
                 max(round(LEAST_LEVEL * self.change / abs(found.slope)), len(level) // PARTS),
                 found.stop - found.start,
             )
-            off = found.slope * np.arange(1, rows + 1)
+            off = found.slope * np.arange(1, rows + 1, dtype=np.float64)
             yield self.flag("trend", found.start, off, found.severity)
 
-    def _level_departures(self, signal: Floats, burden: Burden, visible: bool = True) -> list[Departure]:
+    def level_departures(self, signal: Floats, burden: Burden, visible: bool = True) -> list[Departure]:
+        """Departures of a signal in this channel's units, which is mended in place."""
         is_independent, is_heavy = texture.kind_of_noise(signal)
         scale = Scale(
             least=max(LEAST_LEVEL * typical(np.abs(np.diff(signal))), self.least),

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats, running_total, runs
+from offbeat.arrays import Bools, Floats, cache_blocks, median_of_five, running_total, runs
 from offbeat.incidents import tail
 from offbeat.incidents.extents import ONSET_ROWS, bounds, mend, middle_of_best_run
 from offbeat.incidents.limits import SEEN_ROWS, Burden, Limit, Scale, limit_for
@@ -85,29 +85,27 @@ def departures(
         ordinary = float(both.max(where=both <= limits[length].by_tail, initial=0))
         length *= 2
     for departure in found:
-        _rate(departure, limits, visible and highest < SWAMPED * departure.height)
-    _mark_no_news(found, len(signal))
+        _rate(departure, limits, visible and not departure.lasting and highest < SWAMPED * departure.height)
+    if not burden.normal:  # normal rows alone say what is habit
+        _mark_states(found, len(signal))
+    _mark_returns(found)
     return found
 
 
 def _contrasts(means: Floats, overlap: int) -> tuple[Floats, Floats]:
     """How far each stretch lies outside both of its sides, and how far from the side before it."""
-    reach = SIDE * overlap
-    count = len(means) - reach + overlap
-    sides = median_of_five(*(means[k * overlap :][:count] for k in range(SIDE)))
-    back, ahead = means[reach:] - sides[:-overlap], means[:-reach] - sides[overlap:]
-    both = np.zeros(len(means))
-    inner_back, inner_ahead = back[:-reach], ahead[reach:]
-    above, below = np.minimum(inner_back, inner_ahead), np.maximum(inner_back, inner_ahead)
-    np.maximum(np.maximum(above, -below, out=above), 0, out=both[reach:-reach])
-    return both, np.abs(np.concatenate([ahead[:reach], back]))
-
-
-def median_of_five(a: Floats, b: Floats, c: Floats, d: Floats, e: Floats) -> Floats:
-    """Element by element. The least and the greatest of four values cannot be the median of five."""
-    low = np.maximum(np.minimum(a, b), np.minimum(c, d))
-    high = np.minimum(np.maximum(a, b), np.maximum(c, d))
-    return np.maximum(np.minimum(low, high), np.minimum(np.maximum(low, high), e))
+    reach, count = SIDE * overlap, len(means)
+    both, one = np.zeros(count), np.empty(count)
+    sides = np.empty(count - reach + overlap)
+    for part in cache_blocks(len(sides)):
+        sides[part] = median_of_five(*(means[k * overlap :][part] for k in range(SIDE)))
+    np.subtract(means[:reach], sides[overlap:][:reach], out=one[:reach])
+    np.subtract(means[reach:], sides[:-overlap], out=one[reach:])
+    for part in cache_blocks(count - 2 * reach):
+        back, ahead = one[reach:][part], means[reach:][part] - sides[reach + overlap :][part]
+        beyond = np.maximum(np.minimum(back, ahead), -np.maximum(back, ahead))
+        np.maximum(beyond, 0, out=both[reach:][part])
+    return both, np.abs(one, out=one)
 
 
 def _peaks(sizes: Floats, over: Bools) -> list[int]:
@@ -170,8 +168,6 @@ def _returns(first: int, last: int, rows: int) -> bool:
 
 def _rate(departure: Departure, limits: dict[int, Limit], visible: bool) -> None:
     """A departure is found at the first length that shows it, and rated at the one that shows it best."""
-    if departure.lasting:
-        return
     total = running_total(departure.residual)
     for length, limit in limits.items():
         if length < len(total):
@@ -180,11 +176,14 @@ def _rate(departure: Departure, limits: dict[int, Limit], visible: bool) -> None
             departure.severity = max(departure.severity, size / needed)
 
 
-def _mark_no_news(found: list[Departure], rows: int) -> None:
+def _mark_states(found: list[Departure], rows: int) -> None:
     long = [one for one in found if len(one.residual) > SEEN_ROWS and not one.lasting]
     if len(long) > 1 and sum(len(one.residual) for one in long) > tail.MOST_PLAIN * rows:
         for one in long:
             one.is_news = False
+
+
+def _mark_returns(found: list[Departure]) -> None:
     steps = sorted((one for one in found if one.lasting), key=lambda one: one.start)
     for before, step in pairwise(steps):
         is_opposite = np.sign(before.residual.sum()) != np.sign(step.residual.sum())

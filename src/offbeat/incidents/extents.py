@@ -6,8 +6,8 @@ from offbeat.arrays import Floats, running_total
 
 ONSET_ROWS = 12
 """A lasting step is reported as its first rows: this many, or as many as it took to see it."""
-BESIDE_ROWS = 5
-"""A departure is mended with a line between the levels of at least this many rows on each side."""
+FEWEST_BESIDE, MOST_BESIDE = 5, 12
+"""A departure is mended with a line between its sides, each as long as itself within these bounds."""
 
 
 def middle_of_best_run(gains: Floats) -> int:
@@ -35,7 +35,7 @@ def _extent(rows: Floats, base: float, height: float, length: int) -> int:
 
 def mend(signal: Floats, first: int, last: int, length: int, lasting: bool) -> Floats:
     """Take the departure out of the signal, and return it."""
-    margin = max(length, ONSET_ROWS if lasting else BESIDE_ROWS)
+    margin = max(length, ONSET_ROWS if lasting else min(max(last - first, FEWEST_BESIDE), MOST_BESIDE))
     beside = signal[max(first - margin, 0) : first], signal[first if lasting else last :][:margin]
     levels = [float(np.median(rows)) for rows in beside if len(rows)]
     if lasting:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats, Ints, runs
+from offbeat.arrays import Bools, Floats, Ints, runs, thinned
 from offbeat.incidents import tail
 from offbeat.incidents.flag import Flag
 from offbeat.series import Series
@@ -57,6 +57,8 @@ def stuck(channel: int, values: Floats, missing: Bools, strictness: float, norma
 
 def new_states(channel: int, values: Floats, missing: Bools, strictness: float) -> Iterator[Flag]:
     """A state that a switch takes only once, where it has come back to each of its others or is at rest."""
+    if len(np.unique(thinned(values)[~thinned(missing)])) > MOST_STATES:
+        return
     rows = np.flatnonzero(~missing)
     values = values[rows]
     edges = np.concatenate([[0], np.flatnonzero(values[1:] != values[:-1]) + 1, [len(values)]])

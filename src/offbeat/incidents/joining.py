@@ -46,13 +46,19 @@ def _touching(flags: list[Flag]) -> list[list[Flag]]:
     groups: list[list[Flag]] = []
     start = stop = 0
     for flag in flags:
-        if groups and flag.start - stop <= max(NEAR_ROWS, NEAR_SHARE * min(stop - start, flag.rows)):
+        if groups and flag.start - stop <= _reach(groups[-1], stop - start, flag):
             groups[-1].append(flag)
             stop = max(stop, flag.stop)
         else:
             groups.append([flag])
             start, stop = flag.start, flag.stop
     return groups
+
+
+def _reach(group: list[Flag], rows: int, flag: Flag) -> float:
+    """A broken relation shows only while the two sides happen to differ, so its parts lie further apart."""
+    is_relation = "relation" in (group[-1].cause, flag.cause) and group[-1].channel == flag.channel
+    return max(NEAR_ROWS, NEAR_SHARE * min(rows, flag.rows), max(rows, flag.rows) if is_relation else 0)
 
 
 def _with_repeats_joined(problems: list[list[Flag]], reach: int) -> list[list[Flag]]:

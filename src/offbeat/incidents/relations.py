@@ -1,27 +1,51 @@
 """A channel that leaves those that it moves with."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from offbeat.arrays import Floats, Ints
+from offbeat.arrays import Floats, Ints, thinned
 from offbeat.incidents.channels import Channel
+from offbeat.incidents.departures import Departure
+from offbeat.incidents.flag import Flag
+from offbeat.incidents.limits import Burden
 
 RELATED = 0.5
 """A channel has a relation when the others explain this share of its variance."""
+ECHOES = 0.7
+"""Two relations have one cause if what they leave is this alike, as a cosine."""
 RIDGE = 1e-3
 """Keeps the regression stable when channels are copies of each other."""
 ROWS_PER_CHANNEL = 10
 """Relations are learnt only from at least this many rows for each channel."""
 
 
-def unexplained(channels: list[Channel]) -> Iterator[tuple[Channel, Floats]]:
+class Relations:
     """For each channel that moves with the others, what a regression on them leaves."""
-    if len(channels) > 1:
-        levels = np.stack([channel.level for channel in channels])
-        related, weights = relation_weights(levels, np.array([channel.least for channel in channels]))
-        for k, signal in zip(related, weights @ levels, strict=True):
-            yield channels[k], signal
+
+    def __init__(self, channels: list[Channel]) -> None:
+        self._levels = np.stack([channel.level for channel in channels])
+        related, self._weights = relation_weights(self._levels, np.array([one.least for one in channels]))
+        self.channels = [channels[k] for k in related]
+        sample = self._weights @ thinned(self._levels.T).T
+        self._centres = np.median(sample, axis=1, keepdims=True)
+        self._units = np.quantile(np.abs(sample - self._centres), 0.9, axis=1) + [
+            one.least for one in self.channels
+        ]
+
+    def flags(self, index: int, burden: Burden) -> list[Flag]:
+        """Where the relation of one of `channels` breaks."""
+        signal = self._weights[index] @ self._levels
+        departures = self.channels[index].level_departures(signal, burden, visible=False)
+        return [self._flag(index, found) for found in departures if found.is_news]
+
+    def _flag(self, index: int, found: Departure) -> Flag:
+        """One channel that strays breaks the relations of all, and its own the most."""
+        offs = self._weights @ self._levels[:, found.start : found.stop] - self._centres
+        culprit = int((np.abs(offs).mean(axis=1) / self._units).argmax())
+        alike = abs(offs[culprit] @ found.residual) > ECHOES * np.linalg.norm(offs[culprit]) * np.linalg.norm(
+            found.residual
+        )
+        index, off = (culprit, offs[culprit]) if culprit != index and alike else (index, found.residual)
+        return self.channels[index].flag("relation", found.start, off, found.severity)
 
 
 def relation_weights(levels: Floats, least: Floats) -> tuple[Ints, Floats]:

@@ -26,6 +26,8 @@ NOISE = 2.5
 """A stretch must differ from the expected one by this many typical row-to-row changes."""
 LONE = 0.4
 """Its third largest difference must be this share of the largest: lone outliers are judged by the level."""
+IN_RHYTHM = 1.25
+"""A stretch follows the calendar if it is off by under this many typical changes, on average."""
 COMPACT = 0.7
 """A bump that holds this share of the squared difference is a spike or a dip, not a shape."""
 
@@ -44,7 +46,7 @@ def odd_shapes(
         rows = _widened(int(core[0]), int(core[-1]) + 1, len(surprise))
         channel = _suspect(channels, evidence, rows)
         off = _off_expected(channel, evidence, rows)
-        if _matters(off, channel) and not channel.unknown[rows].any():
+        if _matters(off, channel) and not _keeps_rhythm(channel, rows) and not channel.unknown[rows].any():
             yield _flag(channel, rows.start, off, peak)
 
 
@@ -93,6 +95,12 @@ def _matters(off: Floats, channel: Channel) -> bool:
         and np.sqrt(np.mean(sizes[:-2] ** 2)) > NOISE * channel.change
         and sizes[-3] >= LONE * sizes[-1]
     )
+
+
+def _keeps_rhythm(channel: Channel, rows: slice) -> bool:
+    """A detector knows no calendar, so it may wonder at what comes only once a week."""
+    off = np.abs(channel.level[rows] - channel.usual[rows])
+    return channel.rhythm.is_calendar and bool(off.mean() < IN_RHYTHM * channel.change)
 
 
 def _flag(channel: Channel, start: int, off: Floats, severity: float) -> Flag:

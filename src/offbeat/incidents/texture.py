@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from offbeat.arrays import Floats, runs, thinned
-from offbeat.incidents.departures import median_of_five
+from offbeat.arrays import Floats, median_of_five, runs, thinned
 from offbeat.incidents.feed import BEYOND_HABIT
 
 LOCAL_ROWS = 12
@@ -46,13 +45,14 @@ def quantum_of(ordered: Floats) -> float:
     return min(step, 1.0) if whole else step if step < np.inf else 0.0
 
 
-def least_when_idle(away: Floats) -> float:
+def least_when_idle(away: Floats, has_normal: bool) -> float:
     """A channel that is mostly at rest has no noise or range to go by, only its own excursions."""
     if not away.any():
         return 0.0
     heights = np.sort(np.maximum.reduceat(away, runs(away > 0)[0]))
     habit = max(HABIT, len(away) // HABIT_ROWS)
-    return float(BEYOND_HABIT * heights[-habit] if len(heights) >= habit else LEAST_WHEN_IDLE * heights[0])
+    is_habit = len(heights) >= habit and not has_normal  # normal rows alone say what is habit
+    return float(BEYOND_HABIT * heights[-habit] if is_habit else LEAST_WHEN_IDLE * heights[0])
 
 
 def local_level(level: Floats) -> Floats:

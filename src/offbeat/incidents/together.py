@@ -31,8 +31,6 @@ FAR = 0.8
 
 def together(channels: list[Channel], burden: Burden) -> Iterator[Flag]:
     """A flag for each channel that takes part in a joint departure."""
-    if len(channels) < 2:
-        return
     sizes = np.empty((len(channels), len(channels[0].calm)), np.float32)
     for own, channel in zip(sizes, channels, strict=True):
         own[:] = (channel.calm - channel.usual) / channel.unit

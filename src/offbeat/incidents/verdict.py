@@ -1,31 +1,26 @@
 """The verdict on one series: run every check, and join what they flag."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 
 from offbeat.arrays import Bools, Floats
-from offbeat.compiled import thread_map
+from offbeat.compiled import map_channels
 from offbeat.errors import InputError
-from offbeat.evidence import Evidence, Rhythm
+from offbeat.evidence import Evidence
 from offbeat.incidents import blame, feed, joining, shapes, wording
 from offbeat.incidents.channels import Channel
 from offbeat.incidents.flag import Flag
 from offbeat.incidents.incident import Incident
 from offbeat.incidents.limits import Burden
-from offbeat.incidents.options import RARITY, SIGNS, STRICTNESS, Options
-from offbeat.incidents.relations import unexplained
+from offbeat.incidents.options import RARITY, SIGNS, STRICTNESS
+from offbeat.incidents.relations import Relations
 from offbeat.incidents.routines import routines
 from offbeat.incidents.surprise import surprise
+from offbeat.incidents.survey import FEWEST_ROWS, Survey
 from offbeat.incidents.together import together
 from offbeat.series import Series
-
-FEWEST_ROWS = 30
-"""Fewer values than this cannot show what is ordinary."""
-THREADED_VALUES = 200_000
-"""With fewer, threads cost more than they save."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,46 +37,20 @@ class Verdict:
     """(rows, channels): what each channel should have been."""
 
 
-def require_rows(series: Series) -> None:
-    """Refuse a series that is too short to be judged."""
-    rows = int((~series.missing).sum(axis=0).max())
-    if not rows:
-        raise InputError("There are no values to check.")
-    if len(series) < FEWEST_ROWS <= len(series.input_rows):
-        raise InputError(
-            f"The {len(series.input_rows):,} rows have only {len(series)} different times; name a finer time "
-            "column with --time, or the column that tells the series apart with --id."
-        )
-    if rows < FEWEST_ROWS:
-        raise InputError(f"Too few rows to tell what is normal ({rows}); give at least {FEWEST_ROWS}.")
-
-
-def judge(
-    series: Series,
-    evidence: Evidence,
-    rhythms: Callable[[Series, Bools], list[Rhythm]],
-    options: Options | None = None,
-) -> Verdict:
+def judge(surveyed: Survey, evidence: Evidence) -> Verdict:
     """Judge any detector's evidence against the series that it came from."""
-    options = options or Options()
-    require_rows(series)
+    series, options, normal, channels = surveyed.series, surveyed.options, surveyed.normal, surveyed.channels
     if evidence.scores.shape != (len(series),) or not np.isfinite(evidence.scores).all():
         raise InputError(
             "The detector must give one finite score for each row; try offbeat.testing.check_detector."
         )
-    normal, shortest = options.normal_rows(series), options.least_duration(series.time is not None)
-    strictness = STRICTNESS[options.sensitivity]
-
-    flags, unknown = _feed_flags(series, strictness, normal)
-    channels = _channels(series, unknown, rhythms(series, unknown))
-    burden = Burden(
-        surprise(evidence, normal), strictness, RARITY[options.sensitivity], normal, len(channels)
-    )
-    flags += _value_flags(channels, evidence, unknown, flags, burden)
+    strictness, rarity = STRICTNESS[options.sensitivity], RARITY[options.sensitivity]
+    burden = Burden(surprise(evidence, normal), strictness, rarity, normal, len(channels))
+    flags = surveyed.outages + _value_flags(surveyed, evidence, burden)
     routine = routines(flags, series, {channel.rhythm.period for channel in channels})
     flags = [flag for flag in flags if flag not in routine and flag.stop > normal]
 
-    signs = SIGNS[options.direction]
+    signs, shortest = SIGNS[options.direction], options.least_duration(series.time is not None)
     # Echoes are dropped before a direction is, or the echo of an unwanted dip would be reported as a rise.
     wanted = [flag for group in joining.join(flags, len(series)) for flag in group if flag.sign in signs]
     groups = [group for group in joining.join(wanted, len(series)) if _lasts(group, series, shortest)]
@@ -95,10 +64,7 @@ def judge(
     return Verdict(
         [wording.describe(group, series, source) for group in groups],
         [joining.span(group) for group in groups],
-        [
-            *dict.fromkeys(c.rhythm.note for c in channels if c.rhythm.note),
-            *_notes(series, flags, bool(routine)),
-        ],
+        _notes(series, channels, flags, bool(routine)),
         {
             name: f"It has too few values to tell what is normal ({count}); give at least {FEWEST_ROWS}."
             for name, count in zip(series.channels, (~series.missing).sum(axis=0).tolist(), strict=True)
@@ -108,50 +74,21 @@ def judge(
     )
 
 
-def _feed_flags(series: Series, strictness: float, normal: int) -> tuple[list[Flag], Bools]:
-    """The feed's own faults, and the cells, as (channels, rows), that the other checks should pass over."""
-    flags = list(feed.pauses(series, strictness, normal))
-    unknown = series.missing.T.copy()
-    for k, missing in enumerate(unknown):
-        values = np.ascontiguousarray(series.values[:, k])
-        flags += feed.blanks(k, missing, strictness, normal)
-        held = [
-            *feed.new_states(k, values, missing, strictness),
-            *feed.stuck(k, values, missing, strictness, normal),
-        ]
-        for flag in held:
-            flags.append(flag)
-            missing[flag.start : flag.stop] = True
-    return flags, unknown
+def _value_flags(surveyed: Survey, evidence: Evidence, burden: Burden) -> list[Flag]:
+    channels, outages, rows = surveyed.channels, surveyed.outages, len(surveyed.series)
+    flags = list(chain(*map_channels(lambda channel: channel.examine(burden), channels, rows)))
+    if len(channels) > 1:
+        relations = Relations(channels)
+        flags += together(channels, burden)
+        flags += chain(
+            *map_channels(lambda k: relations.flags(k, burden), range(len(relations.channels)), rows)
+        )
+    flags = [flag for flag in flags if not _echoes_outage(flag, outages, surveyed.unknown)]
 
-
-def _channels(series: Series, unknown: Bools, rhythms: list[Rhythm]) -> list[Channel]:
-    """Those that move, and have enough values."""
-    return [
-        Channel(k, np.ascontiguousarray(series.values[:, k]), unknown[k], rhythms[k])
-        for k in range(len(series.channels))
-        if (~unknown[k]).sum() >= FEWEST_ROWS and np.ptp(series.values[:, k]) > 0
-    ]
-
-
-def _value_flags(
-    channels: list[Channel],
-    evidence: Evidence,
-    unknown: Bools,
-    outages: list[Flag],
-    burden: Burden,
-) -> list[Flag]:
-    run = thread_map if unknown.size >= THREADED_VALUES else map
-    flags = list(chain.from_iterable(run(lambda channel: channel.examine(burden), channels)))
-    flags += together(channels, burden)
-    flags += chain.from_iterable(
-        run(lambda pair: list(pair[0].relation_flags(pair[1], burden)), unexplained(channels))
-    )
-    flags = [flag for flag in flags if not _echoes_outage(flag, outages, unknown)]
-
-    explained = np.zeros(len(burden.surprise), dtype=bool)
-    for flag in outages + flags:
-        explained[max(flag.start - joining.NEAR_ROWS, 0) : flag.stop + joining.NEAR_ROWS] = True
+    explained = np.zeros(rows, dtype=bool)
+    excused = [span for channel in channels for span in channel.excused]
+    for start, stop in [(flag.start, flag.stop) for flag in outages + flags] + excused:
+        explained[max(start - joining.NEAR_ROWS, 0) : stop + joining.NEAR_ROWS] = True
     return flags + list(shapes.odd_shapes(channels, evidence, burden.surprise / burden.strictness, explained))
 
 
@@ -181,13 +118,13 @@ def _lasts(group: list[Flag], series: Series, shortest: int | np.timedelta64) ->
     return stop - start >= shortest
 
 
-def _notes(series: Series, flags: list[Flag], routine: bool) -> list[str]:
-    notes = []
+def _notes(series: Series, channels: list[Channel], flags: list[Flag], routine: bool) -> list[str]:
+    notes = list(dict.fromkeys(channel.rhythm.note for channel in channels if channel.rhythm.note))
     usual = feed.long_silences(series) - sum(flag.cause in ("pause", "blank") for flag in flags)
     if usual > 0:
         notes.append(
             f"Pauses and blank stretches that are usual for this feed were not reported as gaps ({usual:,})."
         )
     if routine:
-        notes.append("What recurs on most days or in most weeks was taken as routine, and not reported.")
+        notes.append("What recurs on most days, weeks or months was taken as routine, and not reported.")
     return notes

@@ -34,6 +34,16 @@ class Wobble:
             return False
         return self._is_slight(found) or self._is_late(found) or self._is_off_beat(found)
 
+    def is_noisy_then(self, changes: Floats, rows: slice, ordinary: float) -> bool:
+        """Whether the row-to-row `changes` are more like those of the nearest cycles than like `ordinary`."""
+        period, length = self.rhythm.period, rows.stop - rows.start
+        starts = [rows.start + k * period for k in (-2, -1, 1, 2)]
+        others = [changes[start:][:length].mean() for start in starts if 0 <= start <= len(changes) - length]
+        if length >= period or not others:
+            return False
+        now, then = changes[rows].mean(), float(np.median(others))
+        return bool(then**2 > now * ordinary if now > ordinary else then**2 < now * ordinary)
+
     def _is_slight(self, found: Departure) -> bool:
         cycle, period = self.rhythm.values, self.rhythm.period
         middle = np.median(cycle[max(found.start - period, 0) : found.stop + period])

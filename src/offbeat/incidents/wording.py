@@ -104,7 +104,7 @@ def _kind(own: list[Flag]) -> Kind:
     if sum(flag.rows for flag in own if flag.cause == "spread") > 4 * sum(flag.rows for flag in levels):
         return "noise"
     brief = [flag.sign for flag in levels if flag.rows <= 3]
-    if min(brief.count(1), brief.count(-1)) >= max(3, len(levels) / 5):
+    if min(brief.count(1), brief.count(-1)) >= max(2, len(levels) / 8) and len(levels) > 5:
         return "noise"
     weight = sum(flag.rows * flag.severity for flag in levels)
     net = sum(flag.sign * flag.rows * flag.severity for flag in levels)

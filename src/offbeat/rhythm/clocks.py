@@ -33,13 +33,16 @@ def clocks(series: Series) -> list[Clock]:
     time = on_wall_clock(series.time, series.zone)
     if series.step >= 28 * DAY:
         return [_by_months(time)]
-    wall = np.rint((time - time.min()) / series.step).astype(np.int64)
+    is_even = bool((np.diff(time) == series.step).all())
+    wall = rows if is_even else np.rint((time - time.min()) / series.step).astype(np.int64)
     if wall.max() > EMPTIEST_GRID * len(series):
         return [Clock(rows)]
     day = float(DAY / series.step)
     cycles = {1: "at this time of day", 7: "at this time of the week", 364: OF_YEAR}
     calendar = {round(days * day): words for days, words in cycles.items() if days < 364 or day <= 1}
     dates = time.astype("datetime64[D]") if day >= 2 and wall.max() < 21 * day else None
+    if is_even:
+        return [Clock(wall, calendar, dates)]
     steps = np.maximum(np.rint(np.diff(series.time) / series.step), 1).astype(np.int64)
     steps[series.clock_skips - 1] = 1
     elapsed = np.concatenate([[0], np.cumsum(steps)])

@@ -1,9 +1,11 @@
 """What a channel does at the same point of its neighbouring cycles."""
 
+from functools import reduce
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from offbeat.arrays import Floats, Ints, bridged, running_total, thinned
+from offbeat.arrays import Floats, Ints, bridged, cache_blocks, median_of_three, running_total, thinned
 from offbeat.evidence import Rhythm
 from offbeat.rhythm.clocks import Clock
 
@@ -106,14 +108,24 @@ def across_cycles(grid: Floats, period: int) -> Floats:
     cycles = np.pad(grid, (0, -len(grid) % period), constant_values=np.nan).reshape(-1, period)
     width = min(NEARBY_CYCLES, len(cycles))
     windows = sliding_window_view(cycles, width, axis=0)
-    medians = np.empty(windows.shape[:2])
-    block = max(1, 2**14 // period)
-    for first in range(0, len(windows), block):
-        ordered = np.sort(windows[first : first + block].reshape(-1, width))
-        middle = (ordered[:, width // 2] + ordered[:, (width - 1) // 2]) / 2
-        holed = np.flatnonzero(np.isnan(ordered[:, -1]))
-        count = np.maximum(width - np.isnan(ordered[holed]).sum(axis=1), 1)
-        middle[holed] = (ordered[holed, count // 2] + ordered[holed, (count - 1) // 2]) / 2
-        medians[first : first + block] = middle.reshape(-1, period)
+    medians = np.full(windows.shape[:2], np.nan)
+    for part in cache_blocks(len(windows), period):
+        if width == 9:
+            medians[part] = _median_of_nine(windows[part])
+        holed = np.isnan(medians[part])
+        if holed.any():
+            ordered = np.sort(windows[part][holed])
+            count, each = np.maximum(width - np.isnan(ordered).sum(axis=1), 1), np.arange(len(ordered))
+            medians[part][holed] = (ordered[each, count // 2] + ordered[each, (count - 1) // 2]) / 2
     every = np.pad(medians, ((width // 2, (width - 1) // 2), (0, 0)), mode="edge")
     return bridged(every.ravel()[: len(grid)])
+
+
+def _median_of_nine(windows: Floats) -> Floats:
+    """Along the last axis, from three sorted triples, which is far faster than a sort. A NaN gives NaN."""
+    triples = [[windows[..., first + k] for k in range(3)] for first in (0, 3, 6)]
+    return median_of_three(
+        reduce(np.maximum, (reduce(np.minimum, triple) for triple in triples)),
+        median_of_three(*(median_of_three(*triple) for triple in triples)),
+        reduce(np.minimum, (reduce(np.maximum, triple) for triple in triples)),
+    )

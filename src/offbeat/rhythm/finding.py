@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from offbeat.arrays import Bools, thinned
+from offbeat.arrays import Bools, Floats, thinned
+from offbeat.compiled import map_channels
 from offbeat.evidence import Rhythm
-from offbeat.rhythm.clocks import DAY, clocks
+from offbeat.rhythm.clocks import DAY, Clock, clocks
 from offbeat.rhythm.cycles import FEWEST_CYCLES, rhythm
 from offbeat.rhythm.weekends import with_quiet_weekends
 from offbeat.series import Series
@@ -12,19 +13,19 @@ from offbeat.series import Series
 
 def rhythms(series: Series, unknown: Bools) -> list[Rhythm]:
     """Each channel's rhythm, by the clock that fits best. `unknown`, as (channels, rows), is passed over."""
-    times, found = clocks(series), []
-    for values, passed_over in zip(series.values.T, unknown, strict=True):
-        known = np.flatnonzero(~passed_over) if passed_over.any() else slice(None)
-        if passed_over.all():
-            found.append(Rhythm(np.zeros(len(values)), 0.0, ""))
-            continue
-        centred = values - np.median(thinned(values[known]))
-        fits = [
-            with_quiet_weekends(centred, passed_over, clock) or rhythm(centred, known, clock)
-            for clock in times
-        ]
-        found.append(min(fits, key=lambda fit: (centred - fit.values)[known].var()) if fits[1:] else fits[0])
-    return found
+    times = clocks(series)
+    return map_channels(
+        lambda k: _best(series.values[:, k], unknown[k], times), range(len(unknown)), len(series)
+    )
+
+
+def _best(values: Floats, unknown: Bools, times: list[Clock]) -> Rhythm:
+    if unknown.all():
+        return Rhythm(np.zeros(len(values)), 0.0, "")
+    known = np.flatnonzero(~unknown) if unknown.any() else slice(None)
+    centred = values - np.median(thinned(values[known]))
+    fits = [with_quiet_weekends(centred, unknown, clock) or rhythm(centred, known, clock) for clock in times]
+    return min(fits, key=lambda fit: (centred - fit.values)[known].var()) if fits[1:] else fits[0]
 
 
 def rhythm_notes(series: Series) -> list[str]:
