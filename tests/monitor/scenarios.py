@@ -134,6 +134,14 @@ def days_with_quiet_weekends(rng):
 
 
 @scenario
+def a_job_that_wanders_and_once_runs_wild(rng):
+    x, starts = base(rng), np.arange(14) * DAY + rng.integers(30, 45, 14)
+    x[starts] += rng.uniform(25, 35, 14)
+    x[starts[10]] += 100
+    return *halves(table(x), 5 / 14), [(starts[10] - 5 * DAY, starts[10] - 5 * DAY, "spike", "a")]
+
+
+@scenario
 def a_month_later(rng):
     x = table(wander(rng, 20).tolist() + wander(rng, 20).tolist() * 3 + 3 * base(rng, 4 * ROWS) - 150)
     return x[:ROWS], x[3 * ROWS + int(rng.integers(DAY)) :].reset_index(drop=True), []

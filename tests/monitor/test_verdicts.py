@@ -56,6 +56,19 @@ def test_a_new_nightly_job_becomes_routine():
     assert [event.start_row for event in found] == [24, 24 + DAY, 24 + 2 * DAY]
 
 
+def test_a_routine_outlives_a_restart_and_is_told_when_it_overruns(tmp_path):
+    rng = np.random.default_rng(0)
+    x, starts = base(rng, 6 * DAY), np.arange(6) * DAY + [30, 44, 37, 31, 40, 35]
+    x[starts] += 30
+    x[starts[5] : starts[5] + 40] = 90 + rng.normal(size=40)
+    model, rows = offbeat.fit(table(base(rng), BEFORE)), table(x)
+    monitor = model.monitor()
+    assert len(closed(monitor.update(rows[: 3 * DAY]))) == 3
+    monitor.save(tmp_path / "state")
+    events = model.monitor(state=tmp_path / "state").update(rows[3 * DAY :])
+    assert closed(events) == [("level_shift", starts[5], starts[5] + 39)]
+
+
 def test_lasting_noise_becomes_the_new_normal():
     rng = np.random.default_rng(0)
     rows = table(base(rng, 2 * ROWS) + 5 * rng.normal(size=2 * ROWS) * (np.arange(2 * ROWS) > 300))

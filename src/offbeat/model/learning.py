@@ -8,7 +8,7 @@ import numpy as np
 from offbeat.detectors import Detector
 from offbeat.errors import InputError
 from offbeat.incidents import Options, require_rows
-from offbeat.incidents.verdict import FEWEST_ROWS
+from offbeat.incidents.survey import FEWEST_ROWS
 from offbeat.io.wording import counted, listed
 from offbeat.monitor.profile import learn_profile
 from offbeat.monitor.tracker import Part, Tracker

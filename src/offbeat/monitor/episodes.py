@@ -11,6 +11,7 @@ from offbeat.incidents import Incident, joining, wording
 from offbeat.incidents.flag import Flag
 from offbeat.incidents.joining import NEAR_ROWS, OUTAGES
 from offbeat.monitor.records import NEVER, NO_TIME
+from offbeat.monitor.routines import Occurrence
 
 LONGEST_WAIT = 128
 """An incident closes after as many ordinary rows as it lasted: at least NEAR_ROWS, and at most this."""
@@ -66,6 +67,17 @@ class Episode:
     @property
     def outage(self) -> str | None:
         return next((mark.flag.cause for mark in self.marks if mark.flag.cause in OUTAGES), None)
+
+    @property
+    def occurrence(self) -> Occurrence | None:
+        """What a routine is known by. An outage is never one."""
+        if self.outage or self.marks[0].first[0] == NO_TIME:
+            return None
+        lead = max(
+            (mark.flag for mark in self.marks), key=lambda flag: (flag.cause != "spread", flag.severity)
+        )
+        start, stop = self.span
+        return Occurrence(lead.channel, lead.sign, self.marks[0].first[0], stop - start, lead.size)
 
     def takes(self, flag: Flag) -> bool:
         """A dead sensor, or a long fault in one channel, must not swallow what happens to the others."""

@@ -13,6 +13,7 @@ from offbeat.monitor.memory import Memory, latest, tidy
 from offbeat.monitor.opening import open_track
 from offbeat.monitor.profile import Profile
 from offbeat.monitor.records import NEVER, RING, SEGMENTS, Records
+from offbeat.monitor.routines import Routines
 
 SETTLE_ROWS = 48, RING - 48
 """The fewest and most rows after which a departure is the new normal: a fifth of the history, if between."""
@@ -26,7 +27,7 @@ class Judge:
     def __init__(self, profile: Profile, teller: Teller, sensitivity: str) -> None:
         self.memory = memory = Memory.blank(profile)
         self.episodes: list[Episode] = []
-        self.teller = teller
+        self.routines, self.teller = Routines(), teller
         self._profile, self._sensitivity = profile, sensitivity
         self._arrays = (*memory.arrays().values(), profile.relations)
         progress = memory.progress
@@ -114,7 +115,10 @@ class Judge:
         limits.renew_outages(memory.channels, self._sensitivity, is_history=True)
         self._renew()
         memory.progress["wake"] = memory.progress["refresh"]
-        return sum(event.status == "open" for _, event in events)
+        # The first runs of a routine were told before it was known.
+        routine = {one.time for one in self.routines.seen if self.routines.explain(one)}
+        starts = (profile.rows["time"][event.start_row] for _, event in events if event.status == "open")
+        return sum(start not in routine for start in starts)
 
     def _renew(self) -> None:
         memory = self.memory
@@ -157,14 +161,17 @@ class Judge:
         for episode in list(self.episodes):
             if not episode.event:
                 episode.marks = [self._grown(mark) for mark in episode.marks]
-                if event := self.teller.tell(episode, "open"):
+                is_routine = (now := episode.occurrence) is not None and self.routines.explain(now)
+                if not is_routine and (event := self.teller.tell(episode, "open")):
                     events.append(event)
-                elif self.teller.shortest:  # it may be long enough after any row
+                elif is_routine or self.teller.shortest:  # it may be too long after any row
                     wake = row + 1
             if episode.closes > row:
                 wake = min(wake, episode.closes)
                 continue
             self.episodes.remove(episode)
+            if occurrence := episode.occurrence:
+                self.routines.add(occurrence)
             if not episode.outage:
                 memory.channels["closed"][[mark.flag.channel for mark in episode.marks]] = episode.span[1]
             if episode.event and (event := self.teller.tell(episode, "closed")):

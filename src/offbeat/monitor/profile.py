@@ -77,7 +77,7 @@ def learn_profile(series: Series) -> Profile:
     relations[related] = weights
 
     rows, step, origin = np.zeros(len(series), ROW), 0, NO_TIME
-    rows["slot"], rows["time"] = clock.slots, NO_TIME
+    rows["source"], rows["slot"], rows["time"] = np.arange(len(series)), clock.slots, NO_TIME
     if series.time is not None and series.step is not None:
         rows["time"], step = microseconds(series.time), max(int(series.step / np.timedelta64(1, "us")), 1)
         if clock.calendar and step > 0.9 * MONTH:

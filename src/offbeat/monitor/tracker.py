@@ -19,6 +19,7 @@ from offbeat.monitor.judging import Judge
 from offbeat.monitor.matching import require_step
 from offbeat.monitor.profile import Profile, microseconds, zone_from_text, zone_text
 from offbeat.monitor.records import NO_TIME, Records
+from offbeat.monitor.routines import Occurrence
 from offbeat.series import on_wall_clock
 
 LATE = "Passed over {} whose time was late or repeated."
@@ -129,6 +130,7 @@ class Tracker:
             "zone": zone_text(self._zone),
             "arrays": self._arrays(),
             "episodes": [episode.to_dict() for episode in self.judge.episodes],
+            "departures": self.judge.routines.seen,
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
@@ -139,6 +141,7 @@ class Tracker:
             array[...] = saved
         self.judged = state["judged"]
         self.judge.episodes = [Episode.from_dict(episode) for episode in state["episodes"]]
+        self.judge.routines.seen = [Occurrence(*one) for one in state["departures"]]
         self._set_zone(bool(self._clock["is_timed"][0]), zone_from_text(state["zone"]))
 
     def _arrays(self) -> dict[str, Records]:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection
 from typing import Any
 
-from offbeat.incidents.verdict import FEWEST_ROWS
+from offbeat.incidents.survey import FEWEST_ROWS
 from offbeat.io import ReadOptions, cells, names
 from offbeat.monitor.matching import MADE_UP, positions
 from offbeat.monitor.notes import Notes
