@@ -353,6 +353,14 @@ def spiky_channels_jump_together(rng):
     return table(x), [(row, row, "spike", "d")]
 
 
+@case
+def same_long_fault_at_even_steps(rng):
+    x, starts = rng.normal(size=ROWS), int(rng.integers(200, 900)) + 1344 * np.arange(3)
+    for start in starts:
+        x[start : start + 150] += 10
+    return table(x), [(start, start + 149, "level_shift", "a") for start in starts]
+
+
 def mismatch(incidents, wanted):
     """What is wrong with the incidents, or None."""
     found = [(i.start_row, i.end_row, i.kind, i.channels[0], i.severity) for i in incidents]

@@ -162,3 +162,13 @@ def test_every_real_export_is_checked_and_the_clean_ones_are_silent(shared):
     assert len(counts) == 34
     assert [count for path, count in counts.items() if path.parent.name == "artificialNoAnomaly"] == [0] * 5
     assert all(count for path, count in counts.items() if path.parent.name == "artificialWithAnomaly")
+
+
+def test_each_sensitivity_keeps_to_its_share_of_false_alarms():
+    healthy = np.random.default_rng(0).normal(size=(300, 1000))
+    raised = {
+        level: sum(bool(pipeline.run(x, detector="zscore", sensitivity=level).incidents) for x in healthy)
+        for level in ("low", "normal", "high")
+    }
+    assert raised["low"] == 0
+    assert raised["normal"] <= 300 / 100 < raised["high"] <= 300 / 4

@@ -11,6 +11,8 @@ from offbeat.rhythm.clocks import Clock
 
 FEWEST_CYCLES = 3
 """With two cycles that differ, nobody can say which one is wrong."""
+FEWEST_EPISODES = 5
+"""Short episodes at even steps make a cycle only if there are this many, or if they follow the calendar."""
 NEARBY_CYCLES = 9
 """The expected value is a median over this many cycles, so up to four of them may be faulty."""
 REPEATS = 0.7
@@ -91,10 +93,20 @@ def period_of(grid: Floats, calendar: dict[int, str]) -> int:
     first = int(np.argmax(left * CLEARLY_BETTER <= left.min() + 1e-4))
     own = first + int(left[first : first * 3 // 2 + 1].argmin())
     best, to_beat = 0, REPEATS
+    if own * FEWEST_EPISODES > size and _is_episodic(centred, own):
+        own = 0
     for lag in [*calendar, own]:
         if 2 <= lag <= longest and left[lag] < to_beat:
             best, to_beat = lag, CLEARLY_BETTER * left[lag] - 1e-4
     return best
+
+
+def _is_episodic(grid: Floats, period: int) -> bool:
+    """Whether all that repeats is one short part of the period, as when a fault comes back at even steps."""
+    shape = np.median(grid[: len(grid) // period * period].reshape(-1, period), axis=0)
+    parts = np.array([np.median(part) for part in np.array_split(shape, min(period, 32))])
+    away = np.abs(parts - np.median(parts))
+    return bool(np.mean(away > away.max() / 4) < 1 / 4)
 
 
 def moving_mean(grid: Floats, width: int) -> Floats:
