@@ -78,6 +78,18 @@ def test_a_model_fitted_on_one_range_checks_the_next(url, tmp_path):
     assert [incident["series"] for incident in json.loads(done.stdout)["incidents"]] == ['cpu{host="b"}']
 
 
+def test_a_model_fitted_on_an_export_checks_a_query(url):
+    name = 'cpu{host="b"}'
+    export = pd.DataFrame(
+        {"at": pd.to_datetime(SECONDS, unit="s", utc=True), "who": name, "cpu": SERIES[name]}
+    )
+    model = offbeat.fit(export[:14_400], time="at", id="who")
+    result = offbeat.detect(
+        offbeat.Prometheus(url, name, **RANGE | {"since": str(SECONDS[14_400])}), model=model
+    )
+    assert [incident.series for incident in result.incidents] == [name]
+
+
 @pytest.mark.parametrize(
     ("arguments", "advice"),
     [
@@ -87,7 +99,7 @@ def test_a_model_fitted_on_one_range_checks_the_next(url, tmp_path):
         (["--query=cpu", "--since=03/04/2025"], "--since"),
         (["--query=cpu", "--since=1h", "--until=2h"], "no step"),
         (["--query=cpu", "--since=10y", "--step=1s"], "limit"),
-        (["--query=cpu", "--since=1d", "--id=host"], "--id"),
+        (["--query=cpu", "--since=1d", "--ignore=host"], "--ignore"),
         (["--query=cpu", "export.csv"], "not both"),
         ([], "--query"),
     ],

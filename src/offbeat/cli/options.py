@@ -105,7 +105,7 @@ verdict_options = _together(
         "--sensitivity",
         type=click.Choice(["low", "normal", "high"]),
         default="normal",
-        help="Higher reports more.",
+        help="False alarms on healthy series: 1 in 1,000, 1 in 100, or 1 in 5.",
     ),
     click.option(
         "--direction",
