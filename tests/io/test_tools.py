@@ -71,8 +71,9 @@ def test_a_saved_prometheus_response(read_text):
     series = read_text(text)["up"]
     assert (series.time[0], series.missing[:, 0].tolist()) == (NOON, [False, True])
     assert "partial" in series.notes[0]
-    with pytest.raises(InputError, match="leave out --id"):
-        read_text(text, id="job")
+    assert "no id column" in " ".join(read_text(text, id="job")["up"].notes)
+    with pytest.raises(InputError, match="leave out --columns"):
+        read_text(text, columns=["job"])
     with pytest.raises(InputError, match="no data"):
         read_text(text.replace(json.dumps(result), "[]"))
     with pytest.raises(InputError, match="too busy"):

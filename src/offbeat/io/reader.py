@@ -44,10 +44,12 @@ def read_each(data: Any, **options: Unpack[ReadOptions]) -> Mapping[Any, Series]
     loaded = load_any(data, Stated.of(options), zone)
     if isinstance(loaded, Table):
         return _from_table(loaded, options, zone)
-    if given := [key for key in ("time", "columns", "ignore", "id") if options.get(key)]:
+    if given := [key for key in ("columns", "ignore") if options.get(key)]:
         raise InputError(
             f"A Prometheus response has no columns; leave out --{given[0]}, and choose series in the query."
         )
+    if options.get("id"):
+        loaded.notes.append("Took each label set as a series, since Prometheus has no id column.")
     return loaded.series(zone)
 
 
