@@ -12,6 +12,7 @@ from offbeat.incidents.extents import bounds
 from offbeat.incidents.flag import Cause, Flag
 from offbeat.incidents.joining import span
 from offbeat.incidents.limits import QUANTA
+from offbeat.incidents.wobble import OF_HEIGHT, heights
 from offbeat.windows import around, distance_profile
 
 SHORTEST_SHAPE = 16
@@ -100,7 +101,8 @@ def _matters(off: Floats, channel: Channel) -> bool:
 def _keeps_rhythm(channel: Channel, rows: slice) -> bool:
     """A detector knows no calendar, so it may wonder at what comes only once a week."""
     off = np.abs(channel.level[rows] - channel.usual[rows])
-    return channel.rhythm.is_calendar and bool(off.mean() < IN_RHYTHM * channel.change)
+    slack = max(IN_RHYTHM * channel.change, OF_HEIGHT * heights(channel.rhythm, rows).mean())
+    return channel.rhythm.is_calendar and bool(off.mean() < slack)
 
 
 def _flag(channel: Channel, start: int, off: Floats, severity: float) -> Flag:

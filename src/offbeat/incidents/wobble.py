@@ -45,9 +45,7 @@ class Wobble:
         return bool(then**2 > now * ordinary if now > ordinary else then**2 < now * ordinary)
 
     def _is_slight(self, found: Departure) -> bool:
-        cycle, period = self.rhythm.values, self.rhythm.period
-        middle = np.median(cycle[max(found.start - period, 0) : found.stop + period])
-        height = np.abs(cycle[found.start : found.stop] - middle).max()
+        height = heights(self.rhythm, slice(found.start, found.stop)).max()
         return bool(np.abs(found.residual).max() < OF_HEIGHT * height)
 
     def _is_late(self, found: Departure) -> bool:
@@ -78,3 +76,9 @@ class Wobble:
             return None
         low, high = np.quantile(thinned(self.values), [0.01, 0.99])
         return edges, low - (high - low) / 20, high + (high - low) / 20
+
+
+def heights(rhythm: Rhythm, rows: slice) -> Floats:
+    """How far the cycle is from its middle at these rows."""
+    around = rhythm.values[max(rows.start - rhythm.period, 0) : rows.stop + rhythm.period]
+    return np.abs(rhythm.values[rows] - np.median(around))
