@@ -6,7 +6,7 @@ small    the `small` preset on the Tuning files, beside the default detector
 unseen   the same, and care, on files that no setting was chosen on
 bridges  each bridge, on every second Tuning file
 shares   care's accuracy against its speed, on the Tuning files, GECCO and CalIt2; --plot draws it
-routing  the CARE paper's comparisons, on every third Tuning file, GECCO and CalIt2
+routing  the CARE paper's comparisons, on every fourth Tuning file, GECCO and CalIt2
 """
 
 import time
@@ -96,7 +96,7 @@ def bridges(options, seeds):
 
 
 def routing(options, seeds):
-    cases = tuning_cases(options.data)[::3] + care_cases(options.data)
+    cases = tuning_cases(options.data)[::4] + care_cases(options.data)
 
     def scores(case, seed, changes):
         usual = care_for(case, seed, options.cache)

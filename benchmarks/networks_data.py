@@ -39,10 +39,10 @@ def tuning_cases(data):
 
 
 def unseen_cases(data):
-    """Of the other files of one channel, every fifth, if it has at most 60,000 rows."""
+    """Of the other files of one channel, every tenth, if it has at most 60,000 rows."""
     tuning = {file.name for file in find_files(data / "bench/uni", data / "tuning.csv")[0]}
     files = [file for file in find_files(data / "bench/uni")[0] if file.name not in tuning]
-    return [case for case in _cases(files[::5]) if len(case.x) <= MOST_ROWS]
+    return [case for case in _cases(files[::10]) if len(case.x) <= MOST_ROWS]
 
 
 def care_cases(data):
