@@ -4,12 +4,15 @@ import re
 from dataclasses import dataclass
 from datetime import date, timedelta
 from numbers import Integral
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from offbeat.errors import InputError
 from offbeat.series import Series
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 RARITY = {"low": 20.0, "normal": 1.0, "high": 0.1}
 """What each sensitivity divides the chance of a false alarm by ..."""
@@ -87,8 +90,11 @@ def _count(given: object) -> int | None:
 def _duration(given: Duration | None) -> int | np.timedelta64:
     if (rows := _count(given)) is not None:
         return rows
-    if isinstance(given, timedelta | np.timedelta64) and pd.Timedelta(given) >= pd.Timedelta(0):
-        return pd.Timedelta(given).to_timedelta64()
+    if isinstance(given, timedelta | np.timedelta64):
+        import pandas as pd
+
+        if pd.Timedelta(given) >= pd.Timedelta(0):
+            return pd.Timedelta(given).to_timedelta64()
     part = r"(\d{1,9}(?:\.\d+)?)\s*(" + "|".join(SECONDS) + r")s?(?![a-z])\s*"
     text = str(given).strip().lower()
     seconds = sum(float(amount) * SECONDS[unit] for amount, unit in re.findall(part, text))
@@ -99,11 +105,13 @@ def _duration(given: Duration | None) -> int | np.timedelta64:
     return np.timedelta64(round(1000 * seconds), "ms")
 
 
-def _moment(given: Moment | None) -> int | pd.Timestamp:
+def _moment(given: Moment | None) -> "int | pd.Timestamp":
     if (rows := _count(given)) is not None:
         return rows
     # Only ISO text: 03/04/2025 could be March or April.
     if isinstance(given, date | np.datetime64) or re.match(r"\s*\d{4}-\d\d-\d\d", str(given)):
+        import pandas as pd
+
         moment = pd.to_datetime(str(given).strip(), format="ISO8601", errors="coerce")
         if not pd.isna(moment):
             return moment

@@ -1,11 +1,10 @@
 """A group of flags, put in the user's own terms: rows, times, names and a sentence."""
 
 import math
-from datetime import tzinfo
+from datetime import UTC, datetime, tzinfo
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from offbeat.arrays import Ints
 from offbeat.incidents.flag import Cause, Flag
@@ -172,5 +171,9 @@ def _words_for(length: int | np.timedelta64) -> str:
 
 def iso(time: np.datetime64, zone: tzinfo | None) -> str:
     """A series' time as ISO text."""
-    moment = pd.Timestamp(time)
-    return (moment if zone is None else moment.tz_localize("UTC").tz_convert(zone)).isoformat()
+    moment = time.astype("datetime64[us]").item()
+    if not isinstance(moment, datetime) or time != np.datetime64(moment):  # nanoseconds, or a far year
+        import pandas as pd  # a short run must not wait for it
+
+        moment = pd.Timestamp(time)
+    return (moment if zone is None else moment.replace(tzinfo=UTC).astimezone(zone)).isoformat()

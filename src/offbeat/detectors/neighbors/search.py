@@ -10,7 +10,6 @@ ERAS = 32
 """References are cut, in time order, into this many eras, and each era offers only its nearest."""
 
 
-@kernel
 def nearest(
     queries: Floats32,
     query_starts: Ints,
@@ -29,13 +28,45 @@ def nearest(
     """
     channels, count, features = queries.shape
     groups = channels + (channels > 1)
-    total = len(reference_starts)
-    eras = min(ERAS, total)
     found = np.empty((groups, count), np.float32)
+    scratch = _aligned_rows(1 + features + rank + (len(reference_starts) if groups > 1 else 0))
+    offsets, tile = scratch[:1], scratch[1 : 1 + features]
+    ranked, together = scratch[1 + features : 1 + features + rank], scratch[1 + features + rank :]
+    _search(
+        queries,
+        query_starts,
+        references,
+        reference_starts,
+        varied,
+        apart,
+        offsets,
+        tile,
+        ranked,
+        together,
+        found,
+    )
+    return found
+
+
+@kernel
+def _search(
+    queries: Floats32,
+    query_starts: Ints,
+    references: Floats32,
+    reference_starts: Ints,
+    varied: Bools,
+    apart: int,
+    offsets: Floats32,
+    tile: Floats32,
+    ranked: Floats32,
+    together: Floats32,
+    found: Floats32,
+) -> None:
+    channels, count, features = queries.shape
+    groups, rank, total = len(found), len(ranked), len(reference_starts)
+    eras = min(ERAS, total)
     # A lane is a query, so nothing is ever summed across a vector. Differences are taken directly: the
     # dot-product form would lose the small distances of deterministic signals to rounding.
-    tile, offsets, ranked = _aligned_rows(features), _aligned_rows(1), _aligned_rows(rank)
-    together = _aligned_rows(total if groups > 1 else 0)
     zero, far, reach = repeat(0.0), repeat(np.inf), repeat(float(apart) ** 2)
 
     for first in range(0, count, WIDTH):
@@ -44,15 +75,16 @@ def nearest(
         clash_from, clash_to = origin - apart, query_starts[first + used - 1] + apart
         for lane in range(used):
             offsets[0, lane] = query_starts[first + lane] - origin
-        if groups > 1:
-            together[:] = 0
+        for one in range(len(together)):
+            store(together, one, zero)
 
         for group in range(groups):
             if group < channels:
                 for lane in range(used):
                     for feature in range(features):
                         tile[feature, lane] = queries[group, first + lane, feature]
-            ranked[:] = np.inf
+            for place in range(rank):
+                store(ranked, place, far)
             for era in range(eras):
                 best, end = far, (era + 1) * total // eras
                 for one in range(era * total // eras, end, 2):  # two references share each load of the tile
@@ -88,12 +120,10 @@ def nearest(
                 while place > 0 and ranked[place, lane] == np.inf:
                     place -= 1
                 found[group, first + lane] = ranked[place, lane]
-    return found
 
 
-@kernel
 def _aligned_rows(count: int) -> Floats32:
     """Zeros, WIDTH wide, that start on a cache line: a vector that straddles two loads at half speed."""
     spare = np.zeros((count + 1) * WIDTH, np.float32)
-    skip = int(-np.int64(spare.ctypes.data) % 64 // 4)
+    skip = -spare.ctypes.data % 64 // 4
     return spare[skip : skip + count * WIDTH].reshape(count, WIDTH)

@@ -7,6 +7,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from offbeat.compiled.cache import cache_for
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -17,11 +19,10 @@ _VECTOR_FLAGS = {"reassoc", "contract", "arcp", "nsz"}
 
 
 def _compile(function: Function, fastmath: set[str] | bool) -> Function:
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # nowhere to write the cache
-        return cast(Function, numba.njit(**options)(function))
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(fastmath=fastmath, **options)(function)
+    compiled._cache = cache_for(function)
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:
