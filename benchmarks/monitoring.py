@@ -1,13 +1,12 @@
-"""A monitor's accuracy, speed and memory.
+"""A monitor's accuracy, and what it costs in a fleet and over a long run.
 
     python benchmarks/monitoring.py accuracy DATA [--sensitivity LEVEL] [--with-detect]
     python benchmarks/monitoring.py cases
-    python benchmarks/monitoring.py speed
     python benchmarks/monitoring.py fleet
     python benchmarks/monitoring.py memory
 
 DATA holds bench/uni in the TSB-AD layout. A model is fitted on each file's prefix, faults and all, and
-monitors the rest; events and incidents are counted in that rest. `speed` needs river.
+monitors the rest; events and incidents are counted in that rest.
 """
 
 import argparse
@@ -81,53 +80,10 @@ def cases(seeds=40):
 
 
 def waves(first, rows, channels):
-    """Daily waves between 0 and 1, where HalfSpaceTrees wants them."""
     steps = np.arange(first, first + rows)
     noise = np.random.default_rng(first).normal(0, 0.02, (rows, channels))
     frame = pd.DataFrame(0.5 + 0.2 * np.sin(2 * np.pi * steps / DAY)[:, None] + noise).add_prefix("c")
     return frame.assign(time=np.datetime64("2025-01-06", "us") + steps * np.timedelta64(5, "m"))
-
-
-def microseconds(update, pieces, rows):
-    """Of CPU time a row, after a first piece that loads and compiles."""
-    update(pieces[0])
-    began = time.process_time()
-    for piece in pieces[1:]:
-        update(piece)
-    return (time.process_time() - began) / (rows - rows / len(pieces)) * 1e6
-
-
-def speed(rows=100_000):
-    from river.anomaly import HalfSpaceTrees
-
-    for channels in 1, 5:
-        model, frame = offbeat.fit(waves(0, 14 * DAY, channels)), waves(14 * DAY, rows, channels)
-        bare = frame.drop(columns="time")
-        times = frame["time"].to_numpy().tolist()
-        dicts = bare.to_dict("records")
-        trees = HalfSpaceTrees(seed=0)
-
-        def river(row, trees=trees):
-            trees.score_one(row)
-            trees.learn_one(row)
-
-        ways = {
-            "HalfSpaceTrees, a dict a row": (river, dicts),
-            "a dict a row": (model.monitor().update, dicts),
-            "a dict a row, with a time": (
-                model.monitor().update,
-                [row | {"time": t} for row, t in zip(dicts, times, strict=True)],
-            ),
-            "arrays of 1,000 rows": (model.monitor().update, np.split(bare.to_numpy(), rows // 1000)),
-            "frames of 1,000 rows, with times": (
-                model.monitor().update,
-                [frame[k : k + 1000] for k in range(0, rows, 1000)],
-            ),
-        }
-        costs = {name: microseconds(*way, rows) for name, way in ways.items()}
-        for name, cost in costs.items():
-            times_as_fast = next(iter(costs.values())) / cost
-            print(f"{channels} channel(s)  {name:34}{cost:6.2f} µs a row {times_as_fast:5.1f} x")
 
 
 def fleet(count=300, rows=7 * DAY):
@@ -174,13 +130,13 @@ def memory(rows=10_000_000, chunk=10_000):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("part", choices=["accuracy", "cases", "speed", "fleet", "memory"])
+    parser.add_argument("part", choices=["accuracy", "cases", "fleet", "memory"])
     parser.add_argument("data", type=Path, nargs="?")
     parser.add_argument("--sensitivity", default="normal")
     parser.add_argument("--with-detect", action="store_true", help="also score detect on the same rows")
     arguments = parser.parse_args()
     if arguments.part != "accuracy":
-        return {"cases": cases, "speed": speed, "fleet": fleet, "memory": memory}[arguments.part]()
+        return {"cases": cases, "fleet": fleet, "memory": memory}[arguments.part]()
     for find in [monitored, detected][: 1 + arguments.with_detect]:
         accuracy(arguments.data, find, arguments.sensitivity)
 

@@ -1,22 +1,10 @@
-"""Time `spectral` on one core beside a plain vectorised NumPy version, and measure its memory.
+"""The spectral detectors in plain vectorised NumPy, as the peer of `spectral`.
 
-    python benchmarks/spectral_speed.py
-
-The NumPy version takes the published steps: copy out all windows, one FFT call, then each feature over
-the whole array. It leaves out the training scores, which `fit` and `score` do not give either.
+They take the published steps: copy out all windows, one FFT call, then each feature over the whole array.
 """
-
-import os
-
-os.environ["NUMBA_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
-
-import resource
-import time
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-
-from offbeat.detectors.spectral import Spectral
 
 
 def spectra(x, width, hop):
@@ -59,7 +47,7 @@ def to_rows(values, rows, width, hop):
     return np.interp(np.arange(rows), np.arange(len(values)) * hop + width // 2, values)
 
 
-def plain_one_channel(history, x):
+def one_channel(history, x):
     votes = np.zeros(len(x))
     for width in (6, 10, 24, 48, 96, 192, 300):
         hop = max(2, width // 6)
@@ -72,7 +60,7 @@ def plain_one_channel(history, x):
     return np.convolve(votes / 7, np.full(12, 1 / 12), mode="same")
 
 
-def plain_many_channels(history, x):
+def many_channels(history, x):
     mean, deviation = history.mean(axis=0), history.std(axis=0)
 
     def bands(rows, hop):
@@ -83,42 +71,3 @@ def plain_many_channels(history, x):
     factor = np.linalg.cholesky(np.cov(old.T) + 0.01 * np.eye(old.shape[1]))
     white = np.linalg.solve(factor, (new - old.mean(axis=0)).T)
     return to_rows(np.sum(white**2, axis=0), len(x), 80, 20)
-
-
-def ours(history, x):
-    return Spectral().fit(history).score(x)
-
-
-def series(rows, channels):
-    x = np.random.default_rng(0).normal(0, 0.3, (rows, channels))
-    x += np.sin(np.arange(rows) / 20)[:, None]
-    return x
-
-
-def timed(method, x):
-    """The least CPU time of three runs, in microseconds a row, with the first quarter as history."""
-    seconds = []
-    for _ in range(3):
-        start = time.process_time()
-        scores = method(x[: len(x) // 4], x[len(x) // 4 :])
-        seconds.append(time.process_time() - start)
-    return min(seconds) / len(x) * 1e6, scores
-
-
-def main():
-    # First, because a process's peak memory never falls.
-    Spectral().scan(series(10_000_000, 1))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    print(f"scan of 10,000,000 rows of one channel: {peak:.2f} GB at peak, the data included\n")
-
-    print("| rows | channels | NumPy, µs a row | spectral, µs a row | ratio |\n|---|---|---|---|---|")
-    for rows, channels in [(100_000, 1), (1_000_000, 1), (100_000, 38), (500_000, 38)]:
-        x = series(rows, channels)
-        slow, expected = timed(plain_one_channel if channels == 1 else plain_many_channels, x)
-        fast, scores = timed(ours, x)
-        np.testing.assert_allclose(scores, expected, rtol=1e-3, atol=1e-6)
-        print(f"| {rows:,} | {channels} | {slow:.2f} | {fast:.2f} | {slow / fast:.1f} |")
-
-
-if __name__ == "__main__":
-    main()
