@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from offbeat import durations
 from offbeat.arrays import Ints
 from offbeat.errors import InputError
 from offbeat.io.wording import listed
@@ -37,13 +38,7 @@ def require_step(profile: Profile, times: Ints) -> None:
         return
     steps = np.diff(times) / profile.step
     if np.mean(np.abs(np.log(np.maximum(steps, 1e-9))) < np.log(SAME_STEP)) < 0.25:
-        theirs, ours = (_in_words(step * profile.step) for step in (np.median(steps), 1))
+        theirs, ours = (durations.in_words(step * profile.step / 1e6) for step in (np.median(steps), 1))
         raise InputError(
             f"The rows are {theirs} apart, and the model's step is {ours}; resample them, or fit again."
         )
-
-
-def _in_words(microseconds: float) -> str:
-    units = ("d", 86400e6), ("h", 3600e6), ("min", 60e6), ("s", 1e6), ("ms", 1e3)
-    unit, size = next((pair for pair in units if microseconds >= pair[1]), units[-1])
-    return f"{microseconds / size:.4g} {unit}"

@@ -7,10 +7,10 @@ import numpy as np
 
 from offbeat.checking import Checked
 from offbeat.errors import InputError
+from offbeat.escaping import for_plotly
 from offbeat.io.wording import listed
 from offbeat.pipeline import Findings
 from offbeat.report import axis, channel_map, wording
-from offbeat.report.escaping import for_plotly
 from offbeat.report.lines import COLOURS, MOST_CHANNELS, Line, Lines
 
 if TYPE_CHECKING:

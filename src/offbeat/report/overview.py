@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from offbeat import durations
 from offbeat.arrays import Floats, Ints
 from offbeat.checking import Checked
+from offbeat.escaping import for_plotly, printable
 from offbeat.pipeline import Findings, Summary
 from offbeat.report import axis, wording
-from offbeat.report.escaping import for_plotly, printable
 from offbeat.report.lines import Lines
 
 MOST_LISTED = 20_000
@@ -50,7 +51,7 @@ class Timeline:
             return f"{self.counts[at]:,} series in the {self.width:,.0f} rows from row {start:,.0f}"
         unit = "D" if self.width >= _DAY else "m" if self.width >= _MINUTE else "s"
         moment = str(np.datetime64(int(start), "ms").astype(f"datetime64[{unit}]")).replace("T", " ")
-        return f"{self.counts[at]:,} series in the {wording.duration(self.width / 1000)} from {moment}"
+        return f"{self.counts[at]:,} series in the {durations.in_words(self.width / 1000)} from {moment}"
 
 
 def timeline(findings: Findings, most: int) -> Timeline:

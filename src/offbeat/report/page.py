@@ -4,9 +4,9 @@ from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
+from offbeat.escaping import printable
 from offbeat.pipeline import Findings
 from offbeat.report import channel_map, overview, plot_data, thinning, wording
-from offbeat.report.escaping import printable
 from offbeat.report.lines import COLOURS
 
 if TYPE_CHECKING:

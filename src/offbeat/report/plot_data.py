@@ -10,10 +10,10 @@ import numpy as np
 
 from offbeat.arrays import Floats, thinned
 from offbeat.checking import Checked
+from offbeat.escaping import for_plotly, printable
 from offbeat.incidents import Incident
 from offbeat.pipeline import Findings
 from offbeat.report import axis, channel_map, wording
-from offbeat.report.escaping import for_plotly, printable
 from offbeat.report.lines import MOST_CHANNELS, Line, Lines
 from offbeat.report.wording import Entry
 from offbeat.series import Series

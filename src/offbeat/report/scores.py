@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv  # it writes numbers and times ten times as fast as pandas
 
+from offbeat.escaping import for_spreadsheet
 from offbeat.pipeline import Findings, Sheet
-from offbeat.report.escaping import for_spreadsheet
 
 _ROWS_AT_ONCE = 2**18
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from offbeat.bench import Protocol, summary
-from offbeat.report.escaping import printable
+from offbeat.escaping import printable
 
 _COST_ROWS = {
     "files": ("files", "{:.0f}"),

@@ -6,9 +6,9 @@ import json
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
+from offbeat.escaping import for_spreadsheet
 from offbeat.incidents import Incident
 from offbeat.pipeline import Findings
-from offbeat.report.escaping import for_spreadsheet
 from offbeat.report.wording import all_notes
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.text import Text
 
 from offbeat.checking import Checked
+from offbeat.escaping import printable
 from offbeat.pipeline import Findings
 from offbeat.report import overview, thinning, wording
-from offbeat.report.escaping import printable
 
 MOST_INCIDENTS = 40
 MOST_SPARKLINES = 8

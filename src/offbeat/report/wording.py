@@ -7,14 +7,14 @@ from datetime import datetime
 
 import numpy as np
 
+from offbeat import durations
 from offbeat.checking import Checked
+from offbeat.escaping import printable
 from offbeat.incidents import Incident
 from offbeat.io.wording import counted as counted
 from offbeat.pipeline import Findings, Summary, channel_key
-from offbeat.report.escaping import printable
 from offbeat.series import Series, on_wall_clock
 
-_UNITS = [("d", 86_400), ("h", 3600), ("min", 60), ("s", 1)]
 _PRECISIONS = [(60, "minutes"), (1, "seconds"), (0.001, "milliseconds"), (0, "microseconds")]
 # The severities at which an incident's colour deepens.
 _GRADES = (2, 5)
@@ -49,7 +49,7 @@ class Entry:
         between = datetime.fromisoformat(end) - datetime.fromisoformat(start)
         # A pause is named by the rows on either side, and any other incident by its own.
         is_pause = self.incident.kind == "gap" and self.span[1] - self.span[0] == 2
-        return duration(
+        return durations.in_words(
             between.total_seconds() + (-1 if is_pause else 1) * float(step / np.timedelta64(1, "s"))
         )
 
@@ -67,7 +67,7 @@ class Entry:
 
 
 def severity(value: float) -> str:
-    return f"{value:.1f}" if value < 100 else f"{value:.3g}"
+    return f"{value:.1f}" if value < 100 else f"{value:,.0f}" if value < 1e6 else f"{value:.3g}"
 
 
 def grade(value: float) -> int:
@@ -122,20 +122,6 @@ def is_partial(findings: Findings) -> bool:
 def all_notes(findings: Findings) -> list[str]:
     """What could not be checked comes first."""
     return failures(findings) + findings.notes
-
-
-def duration(seconds: float) -> str:
-    """In at most two units.
-
-    >>> duration(5400), duration(90_061), duration(0.25)
-    ('1 h 30 min', '1 d 1 h', '250 ms')
-    """
-    if seconds < 60:
-        return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
-    first = next(index for index, (_, size) in enumerate(_UNITS) if seconds >= size)
-    (large, large_size), (small, small_size) = _UNITS[first : first + 2]
-    whole, rest = divmod(round(seconds / small_size), large_size // small_size)
-    return f"{whole:,} {large}" + (f" {rest} {small}" if rest else "")
 
 
 def verdict(findings: Findings) -> str:
