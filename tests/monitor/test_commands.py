@@ -99,7 +99,7 @@ def test_a_kill_during_a_state_write_loses_nothing(feed):
     before, after = events_in(killed.stdout), events_in(run(*arguments).stdout)
     assert before == feed[: len(before)] and after == feed[-len(after) :]
     assert len(after) < len(feed) <= len(before) + len(after)
-    assert run(*arguments).stdout == ""
+    assert run(*arguments).stdout == "" and not list(Path().glob(".*.part"))
 
 
 def test_a_file_with_no_times_and_no_last_line_end_is_not_read_twice(tmp_path):

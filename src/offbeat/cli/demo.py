@@ -3,8 +3,8 @@
 import click
 
 from offbeat.cli.streams import progress_bar, say_notes
-from offbeat.files import atomic_text, require_safe_output
-from offbeat.report.escaping import printable
+from offbeat.escaping import printable
+from offbeat.files import atomic_text, require_safe_outputs
 
 
 @click.command("demo")
@@ -18,8 +18,7 @@ from offbeat.report.escaping import printable
 @click.option("--data", metavar="FILE.csv", help="Also write the example, to try `offbeat detect` on.")
 def command(report: str, data: str | None) -> None:
     """Find the faults in a made-up example, and write a report."""
-    for output in filter(None, (report, data)):
-        require_safe_output(output, [])
+    require_safe_outputs({"--report": report, "--data": data}, [])
     with progress_bar("Checking the example"):
         import pandas as pd
 
@@ -37,7 +36,8 @@ def command(report: str, data: str | None) -> None:
             with atomic_text(data) as file:
                 frame.to_csv(file, index=False)
 
-    click.echo(f"A made-up web service, with {len(example.faults)} planted faults.\n", err=True)
+    click.echo(f"A made-up web service, with {len(example.faults)} planted faults.", err=True)
     say_notes(findings.notes)
+    click.echo(err=True)
     terminal.show(findings)
     click.echo(f"\nOpen {printable(report)} for the plots, then try: offbeat detect YOUR_FILE.csv", err=True)

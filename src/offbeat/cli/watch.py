@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from offbeat.monitor import Event
 
 
-@click.command("watch")
+@click.command("watch", short_help="Judge live rows against a model.")
 @click.argument("name", metavar="[FILE|-]", required=False)
 @click.option("--model", metavar="FILE", required=True, help="What `offbeat fit` learned.")
 @click.option("--state", metavar="FILE", help="Keep the monitor's memory here, and carry on from it.")
