@@ -1,8 +1,8 @@
 """`offbeat inject`: add labelled synthetic anomalies to a table."""
 
-import os
 import sys
 from collections import Counter
+from contextlib import ExitStack
 from typing import Any
 
 import click
@@ -10,8 +10,8 @@ import click
 from offbeat.cli.options import column_names, reading_options, take_reading
 from offbeat.cli.streams import progress_bar, say_notes
 from offbeat.errors import InputError
-from offbeat.files import atomic_text, require_safe_output
-from offbeat.report.escaping import for_spreadsheet, printable
+from offbeat.escaping import printable
+from offbeat.files import atomic_text, require_safe_outputs
 
 mix_option = click.option(
     "--mix",
@@ -50,25 +50,23 @@ def command(source: str, out: str, key: str | None, **options: Any) -> None:
 
     The output has the input's columns and rows, and a last column, Label, that is 1 on an anomaly.
     """
-    for path in filter(None, (out if out != "-" else None, key)):
-        require_safe_output(path, [source])
+    outputs = {"--out": None if out == "-" else out, "--key": key}
+    require_safe_outputs(outputs, [source])
+    for path in filter(None, outputs.values()):
         if not path.lower().endswith(".csv") and not path.startswith("/dev/"):
             raise InputError(
                 f"The output is plain CSV, so it cannot be {path}; give a name that ends in .csv."
             )
-    if key and os.path.realpath(key) == os.path.realpath(out):
-        raise InputError("--out and --key name the same file; give each its own.")
     with progress_bar("Injecting anomalies"):
         from offbeat import injecting
 
         reading = take_reading(options)
         injected = injecting.into_table(source, reading, **options)
-        if out == "-":
-            injecting.write_csv(injected.table, sys.stdout, for_spreadsheet)
-        for name, table in (out, injected.table), (key, injected.key):
-            if name and name != "-":
-                with atomic_text(name) as file:
-                    injecting.write_csv(table, file, for_spreadsheet)
+        with ExitStack() as files:  # a table must not be left with another run's key
+            table = sys.stdout if out == "-" else files.enter_context(atomic_text(out))
+            injecting.write_csv(injected.table, table, injected.ids, table.isatty())
+            if key:
+                injecting.write_csv(injected.key, files.enter_context(atomic_text(key)), injecting.KEY_NAMES)
     say_notes(injected.notes)
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(injected.key["type"]).most_common())
     labelled = f"{injected.table[injecting.LABEL].sum():,} of {len(injected.table):,} rows are labelled"

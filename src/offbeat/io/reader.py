@@ -100,7 +100,7 @@ def _from_table(table: Table, options: ReadOptions, zone: tzinfo | None) -> _Eac
         ids = find_ids(table, keys, order, {*taken, *used}, bool(chosen), notes)
     if ids:
         taken.update(ids.columns)
-        table.groups = ids.groups()
+        table.ids, table.groups = ids.columns, ids.groups()
     if chosen:
         channels, blank = chosen_channels(table, chosen, notes), list[str]()
     else:

@@ -49,6 +49,8 @@ class Table:
     decimal: str | None = None
     """The decimal mark, where the file's first rows prove one."""
     is_decimal_stated: bool = False
+    ids: list[str] = field(default_factory=list)
+    """In a long table, the columns that name the series."""
     groups: list[Ints] = field(default_factory=list)
     """In a long table, the rows of each series."""
     filled_elsewhere: set[str] = field(default_factory=set)

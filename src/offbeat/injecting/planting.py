@@ -1,28 +1,29 @@
-"""Synthetic anomalies in a user's table, with everything else left as it was."""
+"""Plant anomalies in each series of a table, and trace them back to its rows."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TextIO, Unpack
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
 
 from offbeat import io, synthetic
-from offbeat.arrays import Bools, Floats
+from offbeat.arrays import Bools
 from offbeat.errors import InputError
 from offbeat.incidents import Options
+from offbeat.injecting.frames import rebuilt
 from offbeat.io.channels import as_numbers
 from offbeat.io.table import Table
 from offbeat.series import Series
 
 LABEL = "Label"
-_TEXT = pd.StringDtype("pyarrow")
-_NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$|[+-]?(?i:inf)$"
-_FORMULA = r"\s*([=@]|[+-].*[^\d\s.,:%+-])"
 _KEY = ["series", "type", "start_row", "end_row", "channels"]
+KEY_NAMES = [_KEY.index("series"), _KEY.index("channels")]
 
 
 class Injected(NamedTuple):
     table: pd.DataFrame
+    ids: list[int]
+    """The positions of the columns that name the series."""
     key: pd.DataFrame
     """A row per anomaly."""
     notes: list[str]
@@ -102,34 +103,12 @@ def into_table(
     if not key:
         raise InputError(failures[0])
 
-    frame = _frame(data, cells)
-    first = len(cells.columns) - frame.shape[1]  # a frame's index comes first among the cells
-    for at, name in enumerate(list(cells.columns)[first:]):
-        if name in channels:
-            frame.isetitem(
-                at, _with_numbers(frame.iloc[:, at], numbers[name], changed[name], as_written).array
-            )
-        elif not as_written and not isinstance(data, pd.DataFrame):
-            frame.isetitem(at, _whole_numbers(frame.iloc[:, at]).array)
+    frame = rebuilt(data, cells, numbers, changed, as_written)
     frame = frame.drop(columns=LABEL, errors="ignore").assign(**{LABEL: labels.astype(np.int64)})
+    ids = [at for at, name in enumerate(frame.columns) if name in cells.ids]
     if as_written and len(cells.unnamed) < len(cells.columns):
         frame = frame.rename(columns=dict.fromkeys(cells.unnamed, ""))
-    return Injected(frame, pd.DataFrame(key, columns=_KEY), notes + failures)
-
-
-def write_csv(frame: pd.DataFrame, file: TextIO, defuse: Callable[[str], str]) -> None:
-    """`defuse` gets the text that could be a formula; a signed number or a lone dash is left alone."""
-    frame = frame.copy(deep=False)
-    for at in range(frame.shape[1]):
-        if pd.api.types.is_string_dtype((column := frame.iloc[:, at]).dtype):
-            text = column.astype(_TEXT)
-            if (risky := _matches(text, _FORMULA) & ~_matches(text, _NUMBER)).any():
-                frame.isetitem(at, text.mask(risky, text[risky].map(defuse)).array)
-    frame.to_csv(file, index=False, header=[defuse(str(name)) for name in frame.columns], lineterminator="\n")
-
-
-def _matches(text: "pd.Series[Any]", pattern: str) -> Bools:
-    return text.str.match(f"(?:{pattern})", na=False).to_numpy(bool)
+    return Injected(frame, ids, pd.DataFrame(key, columns=_KEY), notes + failures)
 
 
 def _earlier_labels(cells: Table, is_channel: bool, notes: list[str]) -> Bools:
@@ -155,49 +134,3 @@ def _key_rows(series: Series, anomalies: list[synthetic.Anomaly]) -> list[tuple[
         )
         for one in anomalies
     ]
-
-
-def _frame(data: Any, cells: Table) -> pd.DataFrame:
-    if isinstance(data, pd.DataFrame | pd.Series):
-        return data.copy() if isinstance(data, pd.DataFrame) else data.to_frame(data.name or "value").copy()
-    columns = {}
-    for name, column in cells.columns.items():
-        if not isinstance(column, np.ndarray):
-            columns[name] = column.cast("large_string").to_pandas()
-        elif name in cells.zones:
-            columns[name] = pd.Series(pd.DatetimeIndex(column, tz="UTC").tz_convert(cells.zones[name]))
-        else:
-            columns[name] = pd.Series(column)
-    return pd.DataFrame(columns)
-
-
-def _with_numbers(
-    column: "pd.Series[Any]", numbers: Floats, changed: Bools, as_written: bool
-) -> "pd.Series[Any]":
-    if pd.api.types.is_string_dtype(column.dtype) and as_written:
-        # New values have a decimal point and no unit, so 1.000,25 and 990 ms cannot stand beside them.
-        column = column.astype(_TEXT)
-        plain = column.where(_matches(column, _NUMBER)).astype("float64[pyarrow]")
-        rewritten = changed | (np.isfinite(numbers) & (plain.to_numpy(float, na_value=np.nan) != numbers))
-        spelled = [repr(number).removesuffix(".0") for number in numbers[rewritten].tolist()]
-        column[rewritten] = np.array(spelled, object)
-        return column
-    if column.dtype.kind == "m":
-        return column.mask(changed, pd.to_timedelta(numbers, unit="s").to_numpy())
-    if column.dtype.kind == "f":
-        return pd.Series(numbers).astype(column.dtype)
-    if column.dtype.kind in "iu":  # cell by cell, since integers past 2**53 would not survive a float
-        new, bounds = numbers[changed], np.iinfo(column.dtype.type)
-        fits = ((bounds.min <= new) & (new <= bounds.max)).all()
-        column = column.copy().astype(column.dtype if fits else "Int64" if column.hasnans else np.int64)
-        column[changed] = new.astype(column.dtype.type)
-        return column
-    is_whole = (np.abs(numbers) < 2**53).all() and (numbers % 1 == 0).all()
-    return pd.Series(numbers.astype(np.int64) if is_whole else numbers)
-
-
-def _whole_numbers(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Text such as epoch times as integers, where no spelling is lost: 007 stays text."""
-    is_text = pd.api.types.is_string_dtype(column.dtype)
-    is_plain = is_text and column.str.fullmatch(r"0|-?[1-9]\d{0,17}", na=False).all()
-    return column.astype(np.int64) if is_plain else column
