@@ -31,6 +31,15 @@ def test_a_detector_is_given_by_name_or_made(values):
         np.testing.assert_allclose(offbeat.detect(values, detector=detector).scores, expected)
 
 
+@pytest.mark.parametrize("method", ["scan", "_scan"])
+def test_detect_uses_a_detectors_own_scan(values, method):
+    def scan(self, x, normal=0):
+        return np.abs(x[:, 1] - 50)
+
+    own = type("Own", (type(offbeat.detector("zscore")),), {method: scan})()
+    np.testing.assert_array_equal(offbeat.detect(values, detector=own).scores, own.scan(values))
+
+
 def test_a_series_that_was_not_checked_shows_everywhere(values):
     result = offbeat.detect(pd.DataFrame({"host": ["a"] * 1499 + ["b"], "cpu": values[:, 0]}), id="host")
     assert list(result.unchecked) == ["b"]

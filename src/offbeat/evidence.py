@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from offbeat.arrays import Floats, Floats32
+from offbeat.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,13 @@ class Evidence:
     """Given a stretch's start and exclusive stop, its most similar normal stretch: (rows, channels)."""
     notes: tuple[str, ...] = ()
     """Sentences for the user."""
+
+    def require_scores(self, rows: int) -> None:
+        """A plug-in's broken scores must not read as healthy."""
+        if np.shape(self.scores) != (rows,) or not np.isfinite(self.scores).all():
+            raise InputError(
+                "The detector must give one finite score for each row; try offbeat.testing.check_detector."
+            )
 
 
 @dataclass(frozen=True, eq=False)

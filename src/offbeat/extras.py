@@ -6,6 +6,10 @@ from contextlib import contextmanager
 from offbeat.errors import MissingExtraError
 
 
+def installing(extra: str) -> str:
+    return f"in a clone of offbeat, run: pip install '.[{extra}]'"
+
+
 @contextmanager
 def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     """Put imports inside, so that a missing library says what to install."""
@@ -13,6 +17,5 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise MissingExtraError(
-            f"{purpose} needs {error.name}, which comes with the {extra} extra; "
-            f"in a clone of offbeat, run: pip install '.[{extra}]'"
+            f"{purpose} needs {error.name}, which comes with the {extra} extra; {installing(extra)}"
         ) from error

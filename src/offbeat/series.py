@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from offbeat.arrays import Bools, Floats, Ints
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Series:
     """Finite values in time order, one row per distinct time.
 
@@ -43,6 +43,13 @@ class Series:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def __repr__(self) -> str:
+        parts = [f"{len(self):,} rows", f"channels={self.channels[:12]}" + "..." * (len(self.channels) > 12)]
+        if self.time is not None and len(self):
+            ends = on_wall_clock(self.time[[0, -1]], self.zone)
+            parts.append(" to ".join(np.datetime_as_string(ends, "s")))
+        return f"Series({', '.join([repr(self.id)] * (self.id is not None) + parts)})"
 
 
 def on_wall_clock(time: NDArray[np.datetime64], zone: tzinfo | None) -> NDArray[np.datetime64]:

@@ -53,12 +53,19 @@ def test_detect_takes_a_program():
     assert [one["start_row"] for one in json.loads(result.stdout)["incidents"]] == [700]
 
 
-@pytest.mark.parametrize("name", ["found.py", "found.py:score", "found:score"])
+@pytest.mark.parametrize("name", ["found.py", "found.py:score", "found:score", "found.py:Detector"])
 def test_a_program_is_still_confined(name, tmp_path):
     Path("found.py").write_text(f"open({str(tmp_path / 'escaped')!r}, 'w')\n{SEED}")
     with pytest.raises(offbeat.InputError, match=r"PermissionError on line 1|names no class"):
         offbeat.detector(name).scan(X)
     assert not Path("escaped").exists()
+
+
+@pytest.mark.parametrize(("kind", "helper"), [("score", ""), ("Far", "def score(x): return x")])
+def test_a_plug_in_may_use_the_name_score(kind, helper):
+    methods = "    def fit(self, x): pass\n    def score(self, x): return x[:, 0]\n"
+    Path("mine.py").write_text(f"{helper}\nclass {kind}:\n{methods}")
+    assert offbeat.detector(f"mine.py:{kind}").scan(X).argmax() == 700
 
 
 def test_failures_say_what_to_do_and_the_next_call_starts_afresh():

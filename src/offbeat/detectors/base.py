@@ -39,6 +39,8 @@ class Detector(ABC):
         return self.fit(x[: normal or None])._score(x)
 
     def _explain_scan(self, x: Floats, normal: int) -> Evidence:
+        if (type(self).scan, type(self)._scan) != (Detector.scan, Detector._scan):  # it has a scan of its own
+            return Evidence(self.scan(x, normal))
         return self.fit(x[: normal or None])._explain(x)
 
     def fit(self, history: ArrayLike) -> Self:

@@ -10,7 +10,6 @@ import numpy as np
 from offbeat.arrays import Floats
 from offbeat.detectors.base import Detector
 from offbeat.errors import InputError
-from offbeat.evidence import Evidence
 from offbeat.sandbox import Limits, ProgramError, Sandbox, read_program
 
 _FOLDS = 4
@@ -56,9 +55,6 @@ class Confined(Detector):
         ]
         return np.concatenate(parts + ([self._score(x[len(known) :])] if len(known) < len(x) else []))
 
-    def _explain_scan(self, x: Floats, normal: int) -> Evidence:
-        return Evidence(self._scan(x, normal))
-
     def _run(self, train: Floats, test: Floats) -> Floats:
         # Starting takes a tenth of a second, so a process serves on while most of its time is left.
         box: Sandbox | None = getattr(_last_used, "box", None)
@@ -70,4 +66,6 @@ class Confined(Detector):
         except ProgramError as error:
             detail = f"{error}, {error.message}" if error.message else error
             advice = _ADVICE.get(error.type, "mend it, or choose another detector")
+            if "\ndef score" not in f"\n{self.source}" and "class " in self.source:
+                advice = f"for a class that you trust, give {self.path}:ClassName"
             raise InputError(f"The program {self.path} failed ({detail}); {advice}.") from None

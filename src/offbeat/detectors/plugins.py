@@ -3,8 +3,10 @@
 import importlib
 import importlib.util
 import inspect
+import re
 import sys
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -13,6 +15,8 @@ from offbeat.detectors.adapter import Adapter, SlidingWindow
 from offbeat.detectors.base import Detector
 from offbeat.detectors.confined import Confined
 from offbeat.errors import InputError, OffbeatError
+from offbeat.extras import installing
+from offbeat.files import expanded
 
 _WINDOW_PARAMETERS = ("window", "max_windows")
 
@@ -22,14 +26,13 @@ def load_class(name: str) -> type:
     if name.endswith(".py"):
         return Confined
     source, _, class_name = name.rpartition(":")
-    # A slip such as found.py:score must not run an untrusted program here.
-    if class_name in ("", "score"):
+    if not class_name or _is_program(source, class_name):
         raise InputError(f"{name} names no class; give a program by its file alone, such as found.py.")
     try:
         module = _import_file(source) if source.endswith(".py") else _import_module(source)
     except Exception as error:
         extra = source.partition(".")[0] in ("pyod", "sklearn")
-        advice = "check the name, and install the baselines extra" if extra else "check the name and the code"
+        advice = "check the name" + (f", or {installing('baselines')}" if extra else " and the code")
         raise InputError(f"Cannot import {source} ({type(error).__name__}: {error}); {advice}.") from error
     kind = getattr(module, class_name, None)
     if not isinstance(kind, type):
@@ -40,7 +43,7 @@ def load_class(name: str) -> type:
 def build(name: str, kind: type, parameters: dict[str, Any]) -> Detector:
     """Construct `kind`, inside an adapter unless it is a Detector already."""
     if kind is Confined:
-        return _construct(name, kind, {"path": name} | parameters)
+        return _construct(name, kind, parameters | {"path": name})
     if issubclass(kind, Detector):
         return _construct(name, kind, parameters)
     if hasattr(kind, "fit") and SlidingWindow.suits(kind):
@@ -53,6 +56,16 @@ def build(name: str, kind: type, parameters: dict[str, Any]) -> Detector:
         f"{name} is not a detector; give a subclass of offbeat.Detector, a class with fit and score, "
         "or a PyOD or scikit-learn outlier model."
     )
+
+
+def _is_program(source: str, class_name: str) -> bool:
+    """A slip such as found.py:score must not run an untrusted program here, so this only reads the file."""
+    code = ""
+    with suppress(OSError, ValueError):
+        path = expanded(source if source.endswith(".py") else source.replace(".", "/") + ".py")
+        code = path.read_text("utf-8-sig", "replace")
+    may_have_class = class_name != "score" and (class_name in re.findall(r"\w+", code) or "import *" in code)
+    return bool(re.search(r"^def score\b", code, re.MULTILINE)) and not may_have_class
 
 
 def _construct(name: str, kind: type, parameters: dict[str, Any], also: tuple[str, ...] = ()) -> Any:
@@ -80,7 +93,7 @@ def _import_module(name: str) -> ModuleType:
 
 
 def _import_file(source: str) -> ModuleType:
-    path = Path(source).expanduser().resolve()
+    path = expanded(source).resolve()
     name = f"offbeat_plugin_{zlib.crc32(bytes(path) + path.read_bytes()):08x}"
     if name not in sys.modules:
         if str(path.parent) not in sys.path:

@@ -69,14 +69,14 @@ class Rescoring:
         scores = np.tile(latest, (len(rows), 1))
         for row in range((-self.memory["count"] - 1) % HOP, len(rows), HOP):
             context = self._levelled(seen[row + 1 : row + 1 + self._width])
-            evidence = self._detector.explain(context[-self._shown :])
+            evidence = _explained(self._detector, context[-self._shown :])
             scores[row : row + HOP] = latest[:] = self._by_channel(evidence)[-HOP:].max(axis=0)
         self.memory["rows"][:] = seen[len(rows) :]
         self.memory["count"] += len(rows)
         return scores
 
     def look_back(self, rows: Floats) -> Floats32:
-        return self._by_channel(self._detector.explain(self._levelled(rows)))
+        return self._by_channel(_explained(self._detector, self._levelled(rows)))
 
     def _calibrate(self, history: Floats) -> Floats:
         """Fitted on all of the history, a detector would find the history too ordinary."""
@@ -86,10 +86,11 @@ class Rescoring:
         except InputError:  # too few rows to spare any
             detector = self._detector
         scores = np.full(len(history), np.nan)
-        scores[first:] = detector.score(history[first:])
+        scores[first:] = _explained(detector, history[first:]).scores
         # The last rows of a batch, which are all that live rows ever are, may score higher.
         for stop in np.unique(np.linspace(first + HOP, len(history), MOST_TRIALS).astype(int)):
-            last = detector.score(history[max(stop - min(self._width, self._shown), 0) : stop])[-HOP:]
+            shown = history[max(stop - min(self._width, self._shown), 0) : stop]
+            last = _explained(detector, shown).scores[-HOP:]
             scores[stop - HOP : stop] = np.maximum(scores[stop - HOP : stop], last)
         return scores[first:]
 
@@ -112,3 +113,9 @@ class Rescoring:
         own = evidence.channel_scores
         blamed = np.ones(len(self._lowest), bool) if own is None else own == own.max(axis=1, keepdims=True)
         return np.where(blamed, scores, np.minimum(scores, 1)).astype(np.float32)
+
+
+def _explained(detector: "Detector", rows: Floats) -> Evidence:
+    evidence = detector.explain(rows)
+    evidence.require_scores(len(rows))
+    return evidence
