@@ -73,3 +73,11 @@ def median_of_five(a: Floats, b: Floats, c: Floats, d: Floats, e: Floats) -> Flo
     """Element by element. The least and the greatest of four values cannot be the median of five."""
     low = np.maximum(np.minimum(a, b), np.minimum(c, d))
     return median_of_three(low, np.minimum(np.maximum(a, b), np.maximum(c, d)), e)
+
+
+def mean_interval(values: Floats) -> tuple[float, float]:
+    """The 95% interval of their mean, from 10,000 seeded bootstrap samples."""
+    rng = np.random.default_rng(0)
+    means = [rng.choice(values, (100, len(values))).mean(axis=1) for _ in range(100)]
+    low, high = np.quantile(means, [0.025, 0.975])
+    return float(low), float(high)

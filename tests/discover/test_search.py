@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 
 from offbeat import metrics
+from offbeat.detectors import REGISTRY
 from offbeat.discover.ledger import Ledger, Try
 from offbeat.discover.search import Search
 from tests.discover.programs import GOOD, LEAKY, POOR
@@ -53,9 +54,22 @@ def test_no_test_row_or_real_label_reaches_a_search(name, options, discover):
             name, index=False
         )
         discover("init", name, "--dir", folder, "--injections", 1, *options)
-    with np.load("one.data.npz") as one, np.load("two.data.npz") as two:
-        assert all(np.array_equal(one[key], two[key]) for key in one)
-        assert len(one["train_0"]) + one["search_0"].shape[1] == 400
+    assert Path("one.data.npz").read_bytes() == Path("two.data.npz").read_bytes()
+    [[case]] = Search(Path("one")).load("search")
+    assert len(case.train) + len(case.test) == 400
+
+
+def test_only_a_benchmarks_name_states_a_prefix(discover, data):
+    data.to_csv("sales_tr_25.csv", index=False)
+    assert "prefix" not in discover("init", "sales_tr_25.csv").stderr
+
+
+def test_a_renamed_search_keeps_its_data(discover):
+    discover("init", "data.csv")
+    FOLDER.rename("first")
+    before = (path := Path("offbeat-search.data.npz")).read_bytes()
+    assert "left from another search" in discover("init", "data.csv", "--seed", 1, status=2).stderr
+    assert path.read_bytes() == before and path.stat().st_mode & 0o777 == 0o600 and not FOLDER.exists()
 
 
 def test_an_agent_edits_evaluates_and_reports(discover, monkeypatch):
@@ -73,7 +87,8 @@ def test_an_agent_edits_evaluates_and_reports(discover, monkeypatch):
     assert "[[7391" in discover("eval", "--program", "other.py", "--message").stderr
     assert "[7391" not in said[1] + Path("ledger.jsonl").read_text()
 
-    output = discover("report", "--against", "program.py").stdout
+    output = discover("report", "--against", "program.py").output
+    assert "Left out mscad and care" in output
     ledger = Ledger(Path("ledger.jsonl"))
     (scores,) = (report["scores"] for report in ledger.reports)
     assert set(scores) == {"found.py", "program.py", "neighbors", "spectral", "zscore"}
@@ -136,8 +151,15 @@ def test_slips_are_refused_and_nothing_is_lost(discover, data):
     assert "another search" in refusal("eval") and "is missing" in refusal("eval", "--dir", "other")
     ledger = FOLDER / "ledger.jsonl"
     text = ledger.read_text()
-    ledger.write_text(text.replace('"number": 0', '"number": 1'))
-    assert "damaged" in refusal("eval")
+    for field, edited in (
+        ('"number": 0', '"number": 1'),
+        ('"limits"', '"limit"'),
+        ('"data"', '"date"'),
+        ('"score": 0.', '"score": 90.'),
+        ('"tokens": 0', '"tokens": "0"'),
+    ):
+        ledger.write_text(text.replace(field, edited))
+        assert "damaged" in refusal("eval")
     ledger.write_text(text.replace('"format": 1', '"format": 2'))
     assert "newer offbeat" in refusal("eval")
 
@@ -155,7 +177,8 @@ def test_a_search_saved_in_format_1_goes_on(discover):
     assert [(one.error, one.line) for one in saved.tries] == [(None, None), (None, None), ("ValueError", 3)]
     assert saved.best.program == GOOD and saved.ledger.reports[0]["winner"] == 1
     assert saved.evaluate(Try(GOOD))[0].score == pytest.approx(saved.tries[1].score, abs=1e-5)
-    assert "neighbors" in discover("report", "--dir", "search").stdout
+    ranking = discover("report", "--dir", "search").stdout
+    assert all(name in ranking for name in REGISTRY)
 
 
 @pytest.mark.parametrize("regime", ["univariate", "multivariate"])

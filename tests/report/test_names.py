@@ -59,9 +59,30 @@ def test_inject():
     assert formulas(Path("key.csv").read_text("utf-8")) == []
 
 
+@pytest.mark.parametrize("name", ["signed.csv", "signed.parquet"])
+def test_inject_spells_a_signed_id_as_detect_does(name):
+    frame = pd.read_csv(TABLE).assign(host=np.repeat([-5, 7], 600))
+    frame.to_csv("signed.csv", index=False)
+    frame.to_parquet("signed.parquet")
+    found = pd.read_csv(io.StringIO(run("detect", name, *READ, "--format", "csv")))
+    run("inject", name, *READ, "-o", "out.csv", "--key", "key.csv")
+    assert set(pd.read_csv("out.csv")["host"]) == set(pd.read_csv("key.csv")["series"]) == {"'-5", "7"}
+    assert set(found["series"]) == {"'-5", "7"}
+
+
 def test_fit_and_watch():
     run("fit", "calm.csv", *READ, "-o", f"{CONTROLS}.model")
     assert "rose" in run("watch", TABLE, *READ, "--model", f"{CONTROLS}.model", "--once")
+
+
+def test_discover(monkeypatch):
+    monkeypatch.setattr("offbeat.discover.final.MOST_SERIES_FOR_NETWORKS", 0)
+    folder = ["--dir", f"=search{CONTROLS}"]
+    run("discover", "init", TABLE, *READ, "--injections", "1", "--shinka", *folder)
+    Path(TABLE + ".py").write_text(f"def score(train, test):\n    raise ValueError({CONTROLS!r})")
+    assert "ValueError" in run("discover", "eval", *folder, "--program", TABLE + ".py", "--message")
+    Path(TABLE + ".py").write_text("def score(train, test):\n    return test[:, 0]")
+    assert ".csv.py" in run("discover", "report", *folder, "--against", TABLE + ".py")
 
 
 @pytest.mark.parametrize(

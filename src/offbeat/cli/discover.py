@@ -12,8 +12,9 @@ from offbeat.cli.inject import mix_option, seed_option
 from offbeat.cli.options import Command, reading_options, take_reading
 from offbeat.cli.streams import progress_bar, say_note, say_notes
 from offbeat.errors import InputError
+from offbeat.escaping import printable
 from offbeat.files import expanded
-from offbeat.report.escaping import printable
+from offbeat.report import search as views
 
 if TYPE_CHECKING:
     from offbeat.discover.ledger import Try
@@ -95,17 +96,11 @@ def run(
     budget = loop.Budget(**{name: options.pop(name) for name in loop.Budget.__annotations__})
     writer = models.connect(model, api, base_url)
     search = _open(names, folder, options)
-    click.secho(f"{'Try':>4}  {'Score':>6}  {'Best':>6}  {'Seconds':>7}  {'Tokens':>7}  Idea", bold=True)
+    click.secho(views.TRIES_HEADING, bold=True)
 
     def show(one: "Try") -> None:
-        record = max(earlier.score or 0 for earlier in search.tries[: one.number + 1])
-        score = "failed" if one.score is None else f"{one.score:.4f}"
-        click.secho(
-            f"{one.number:>4}  {score}  {record:.4f}  {one.seconds + one.model_seconds:>7.1f}  "
-            f"{one.tokens:>7,}  {printable(one.outcome if one.error else one.idea)}".rstrip(),
-            fg="green" if one.number and one.number == search.best.number else None,
-            dim=bool(one.error),
-        )
+        colour = "green" if one.number and one.number == search.best.number else None
+        click.secho(views.try_row(one, search.tries), fg=colour, dim=bool(one.error))
 
     for one in search.tries:
         show(one)
@@ -166,11 +161,7 @@ def evaluate(folder: Path, program: str | None, message: bool, form: str) -> Non
         }
         click.echo(json.dumps(fields | {"best_number": best.number, "best_score": best.score}))
     else:
-        took = "" if one.error else f", in {one.seconds:.2f} s"
-        standing = (
-            "It is the best so far" if best == one else f"The best is try {best.number}, with {best.outcome}"
-        )
-        click.echo(f"Try {one.number}: {one.outcome}{took}. {standing}.")
+        click.echo(views.try_sentence(one, best))
     if message and said:
         say_note(said)
 
@@ -190,10 +181,8 @@ def report(folder: Path, against: tuple[str, ...]) -> None:
 
 def _open(names: tuple[str, ...], folder: Path, options: dict[str, Any]) -> "Search":
     """Make the search, or open the one that these inputs made."""
-    from offbeat.discover import cases, regions
     from offbeat.discover.search import Search
-    from offbeat.fleet import find_inputs
-    from offbeat.sandbox import Limits, require_confinement
+    from offbeat.discover.starting import start
 
     if not names:
         source = click.get_current_context().get_parameter_source
@@ -203,18 +192,10 @@ def _open(names: tuple[str, ...], folder: Path, options: dict[str, Any]) -> "Sea
                     f"--{name.replace('_', '-')} is fixed when a search starts; give it with INPUT."
                 )
         return Search(folder)
-    require_confinement()
-    inputs, limits = find_inputs(names), Limits(options["seconds"], options["gigabytes"])
-    for name, why in inputs.empty.items():
-        raise InputError(f"{name}: {why}")
     with progress_bar("Reading") as progress:
-        found, notes = regions.read_regions(
-            inputs.paths, options["normal_until"], options["max_rows"], take_reading(options), progress
-        )
-        progress(0, 1, "Injecting anomalies")
-        arrays = cases.make(found, options["seed"], options["mix"], options["injections"])
-        search = Search.create(folder, arrays, limits, options["seed"], options["mix"])
-    say_notes(inputs.notes + notes)
+        reading = take_reading(options)
+        search, notes = start(folder, names, reading, progress, **options)
+    say_notes(notes)
     return search
 
 
@@ -230,10 +211,9 @@ def _report(search: "Search", against: tuple[str, ...]) -> None:
         result = final.report(search, others, progress)
     say_notes(result.notes)
     click.echo(f"{FOUND} is try {search.best.number}, with {search.best.outcome}. On unseen anomalies:\n")
-    width = max(len(printable(one.name)) for one in result.standings)
-    click.secho(f"{'Detector':<{width}}  VUS-PR  Seconds", bold=True)
-    for one in result.standings:
-        click.echo(f"{printable(one.name):<{width}}  {one.score:.4f}  {one.seconds:>7.2f}")
+    heading, *rows = views.ranking(result.standings)
+    click.secho(heading, bold=True)
+    click.echo("\n".join(rows))
     click.echo(f"\n{printable(result.verdict)}")
     found = shlex.quote(str(search.folder / FOUND))
     say_note(f"The progress is drawn in {search.folder / PLOT}. To use the program: --detector {found}")

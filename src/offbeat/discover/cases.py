@@ -1,18 +1,16 @@
 """What programs are tried on: a clean history, and the rows after it with anomalies injected."""
 
-import hashlib
-import os
-import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
-from offbeat import synthetic
+from offbeat import archive, synthetic
 from offbeat.arrays import Bools, Floats
 from offbeat.errors import InputError
 
+FORMAT = 1
 SLICE_SHARE = 0.3
 LEAST_SLICE = 128
 LEAST_ROWS = LEAST_SLICE + 64
@@ -20,7 +18,8 @@ LEAST_CASES = 8
 """Few series are injected several times each, since three anomalies say little about a program."""
 
 Purpose = Literal["search", "report"]
-Arrays = dict[str, Any]
+Data = dict[str, Any]
+"""As in the data file: an `id`, and `series`, each with `train`, `window`, and both purposes' injections."""
 
 
 class Case(NamedTuple):
@@ -35,70 +34,64 @@ Injections = list[list[Case]]
 """For each injection, a case per series."""
 
 
-def make(
-    regions: Sequence[tuple[Floats, Bools]], seed: int, mix: str | None, injections: int | None
-) -> Arrays:
-    """The arrays of a data file. The search and the report get anomalies of their own."""
+def make(regions: Sequence[tuple[Floats, Bools]], seed: int, mix: str | None, injections: int | None) -> Data:
+    """The search and the report get anomalies of their own."""
     from offbeat.metrics import period
 
     rng = synthetic.random_source(seed)
     injections = injections or -(-LEAST_CASES // len(regions))
-    arrays: Arrays = {"windows": np.array([period(x) if x.shape[1] == 1 else 0 for x, _ in regions])}
-    for index, (values, missing) in enumerate(regions):
+    windows, series = [period(x) if x.shape[1] == 1 else 0 for x, _ in regions], []
+    for values, missing in regions:
         start = len(values) - max(LEAST_SLICE, round(SLICE_SHARE * len(values)))
-        arrays[f"train_{index}"] = values[:start]
-        for purpose in "search", "report":
-            planted = (
-                synthetic.inject(values, rng, mix=mix, start=start, missing=missing)
-                for _ in range(injections)
-            )
-            tests, labels = zip(
-                *((one.values[start:].copy(), one.labels[start:]) for one in planted), strict=True
-            )
-            arrays[f"{purpose}_{index}"], arrays[f"{purpose}_labels_{index}"] = (
-                np.stack(tests),
-                np.stack(labels),
-            )
-    digest = hashlib.sha256()
-    for array in arrays.values():
-        digest.update(array.tobytes())
-    return arrays | {"id": np.array(digest.hexdigest()[:16])}
+        series.append(arrays := {"train": values[:start]})
+        for purpose in get_args(Purpose):
+            tests = arrays[purpose] = np.empty((injections, *values[start:].shape))
+            labels = arrays[f"{purpose}_labels"] = np.empty(tests.shape[:2], bool)
+            for k in range(injections):
+                planted = synthetic.inject(values, rng, mix=mix, start=start, missing=missing)
+                tests[k], labels[k] = planted.values[start:], planted.labels[start:]
+    return {
+        "id": archive.digest(np.array(windows), *(array for arrays in series for array in arrays.values())),
+        "series": [arrays | {"window": window} for arrays, window in zip(series, windows, strict=True)],
+    }
 
 
-def outline(arrays: Arrays) -> dict[str, Any]:
+def outline(data: Data) -> dict[str, Any]:
     """Their sizes, which a model may know."""
-    count = len(arrays["windows"])
-    shapes = np.array([(len(arrays[f"train_{i}"]), *arrays[f"search_{i}"].shape) for i in range(count)])
+    shapes = np.array([(len(one["train"]), *one["search"].shape) for one in data["series"]])
     least, most = shapes.min(axis=0).tolist(), shapes.max(axis=0).tolist()
     ranges = {
         name: [least[at], most[at]] for name, at in (("train_rows", 0), ("test_rows", 2), ("channels", 3))
     }
-    return {"data": str(arrays["id"]), "series": count, "injections": least[1], **ranges}
+    return {"data": data["id"], "series": len(shapes), "injections": least[1], **ranges}
 
 
-def save(path: Path, arrays: Arrays) -> None:
-    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        np.savez(file, **arrays)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def select(arrays: Mapping[str, Any], purpose: Purpose) -> Injections:
+def select(data: Data, purpose: Purpose) -> Injections:
     by_series = []
-    for index, window in enumerate(arrays["windows"].tolist()):
-        train = arrays[f"train_{index}"]
-        pairs = zip(arrays[f"{purpose}_{index}"], arrays[f"{purpose}_labels_{index}"], strict=True)
-        by_series.append([Case(train, test, labels, window) for test, labels in pairs])
+    for one in data["series"]:
+        pairs = zip(one[purpose], one[f"{purpose}_labels"], strict=True)
+        by_series.append([Case(one["train"], test, labels, one["window"]) for test, labels in pairs])
     return [list(cases) for cases in zip(*by_series, strict=True)]
 
 
+def save(path: Path, data: Data) -> None:
+    """For its owner's eyes only. A file that is there already may be all that a renamed search has."""
+    if path.exists() and path.stat().st_size:
+        try:
+            load(path, data["id"], "search")
+        except InputError:
+            raise InputError(
+                f"{path} is left from another search; delete it, or move it beside that search's folder."
+            ) from None
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(0o600)  # the file that replaces it takes its mode
+    archive.write(path, "search data", FORMAT, data)
+
+
 def load(path: Path, id: str, purpose: Purpose) -> Injections:
-    try:
-        with np.load(path, allow_pickle=False) as arrays:
-            if str(arrays["id"]) == id:
-                return select(arrays, purpose)
-    except FileNotFoundError:
-        raise InputError(f"The search's data, {path}, is missing; keep it beside the folder.") from None
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-        raise InputError(f"Cannot read the search's data, {path}; restore it, or start anew.") from None
-    raise InputError(f"{path} belongs to another search; put this one's back, or start anew.")
+    if not path.exists():
+        raise InputError(f"The search's data, {path}, is missing; keep it beside the folder.")
+    with archive.reading(path, "search data", FORMAT, "restore it, or start anew") as data:
+        if data["id"] != id:
+            raise InputError(f"{path} belongs to another search; put this one's back, or start anew.")
+        return select(data, purpose)

@@ -1,19 +1,19 @@
 """Was the search worth it? The winner meets the built-in detectors on anomalies that it has not seen."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
-from offbeat.arrays import Floats
-from offbeat.detectors import Detector, detector
+from offbeat.arrays import Floats, mean_interval
+from offbeat.detectors import REGISTRY, Detector, detector
 from offbeat.discover import harness
 from offbeat.discover.search import FOUND, Search
-from offbeat.errors import InputError, OffbeatError
+from offbeat.errors import InputError, MissingExtraError, OffbeatError
+from offbeat.progress import Listener
 from offbeat.sandbox import ProgramError
 
-RIVALS = ("neighbors", "spectral", "zscore")
-"""The built-in detectors that train no network."""
+NETWORKS = ("mscad", "care")
+MOST_SERIES_FOR_NETWORKS = 5
+"""They train on each series, which takes a quarter of a minute."""
 _LEAST_FOR_AN_INTERVAL = 5
 
 
@@ -32,10 +32,9 @@ class Report:
     notes: list[str]
 
 
-def report(search: Search, also: Mapping[str, Detector], progress: Callable[[int, int, str], None]) -> Report:
+def report(search: Search, also: Mapping[str, Detector], progress: Listener) -> Report:
     winner, injections = search.best, search.load("report")
-    rivals = {name: detector(name) for name in RIVALS} | dict(also)
-    notes = []
+    rivals, notes = _rivals(len(injections[0]), also)
     progress(0, len(rivals) + 1, f"Scoring {FOUND}")
     try:
         results = {FOUND: harness.run_program(winner.program, injections, search.limits)}
@@ -63,13 +62,28 @@ def report(search: Search, also: Mapping[str, Detector], progress: Callable[[int
     return Report(standings, _verdict(results[FOUND][0] - results[rival][0], rival), notes)
 
 
+def _rivals(series: int, also: Mapping[str, Detector]) -> tuple[dict[str, Detector], list[str]]:
+    """The built-in detectors and those asked for; and notes on the networks that were left out."""
+    rivals = {name: detector(name) for name in REGISTRY if name not in NETWORKS} | dict(also)
+    asked = {spec.split()[0].lower() for spec in also}
+    if not (networks := [name for name in NETWORKS if name not in asked]):
+        return rivals, []
+    left_out = f"Left out {' and '.join(networks)}"
+    if series > MOST_SERIES_FOR_NETWORKS:
+        options = " ".join(f"--against {name}" for name in networks)
+        return rivals, [f"{left_out}, as training on {series:,} series takes long; report with {options}."]
+    try:
+        return rivals | {name: detector(name) for name in networks}, []
+    except MissingExtraError:
+        return rivals, [f"{left_out}, for lack of the torch extra."]
+
+
 def _verdict(gains: Floats, rival: str) -> str:
     """From a bootstrap over the cases."""
     gap = f"{FOUND} is {abs(gains.mean()):.3f} {'above' if gains.mean() > 0 else 'below'} {rival}"
     if len(gains) < _LEAST_FOR_AN_INTERVAL:
         return f"{gap}, on too few cases to trust; start again with more --injections."
-    rng = np.random.default_rng(0)
-    low, high = np.quantile([rng.choice(gains, len(gains)).mean() for _ in range(2000)], [0.025, 0.975])
+    low, high = mean_interval(gains)
     gap += f" (95% interval {low:+.3f} to {high:+.3f})"
     if low > 0:
         return f"{gap}: it is better on synthetic anomalies; try both on a real fault before you switch."

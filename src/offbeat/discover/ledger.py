@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from offbeat.errors import InputError
-from offbeat.sandbox import failures
+from offbeat.files import lock
+from offbeat.sandbox import Limits, failures
 
 FORMAT = 1
 NO_PROGRAM = {
@@ -19,6 +20,7 @@ NO_PROGRAM = {
     "Refused": "the model declined to answer",
 }
 _LONGEST_IDEA = 120
+_SETUP = {"data", "series", "channels", "train_rows", "test_rows", "limits"}
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Ledger:
     """`setup` and `tries` are as of the last read or write. Several processes may add to one file."""
 
     setup: dict[str, Any]
+    limits: Limits
     tries: list[Try]
     reports: list[dict[str, Any]]
 
@@ -87,11 +90,9 @@ class Ledger:
         self.reports.append(report)
 
     def _locked(self) -> BinaryIO:
-        import fcntl
-
         file = self.path.open("a+b")
         try:
-            fcntl.flock(file, fcntl.LOCK_EX)
+            lock(file)
             file.seek(0)
             text = file.read()
             self._parse(text)
@@ -115,14 +116,31 @@ class Ledger:
                 records[record.pop("record")].append(record)
             (self.setup,), self.reports = records["search"], records["report"]
             self.tries = [Try(**record) for record in records["try"]]
-            if [one.number for one in self.tries] != list(range(max(1, len(self.tries)))):
+            self.limits = Limits(**self.setup["limits"])
+            if not self._is_sound():
                 raise ValueError
         except InputError:
             raise
-        except (KeyError, TypeError, ValueError):
+        except (LookupError, TypeError, ValueError):
             raise InputError(
                 f"{self.path} is damaged or is not a ledger; restore it, or start anew."
             ) from None
+
+    def _is_sound(self) -> bool:
+        """An agent works beside the file, and may have edited it."""
+        kinds = Try.__annotations__ | dict.fromkeys(["seconds", "model_seconds"], int | float)
+        kinds["score"] = int | float | None
+        return (
+            self.setup.keys() >= _SETUP
+            and self.tries[0].score is not None
+            and all("winner" in report for report in self.reports)
+            and all(
+                one.number == number
+                and all(isinstance(getattr(one, name), kind) for name, kind in kinds.items())
+                and (one.error is not None if one.score is None else 0 <= one.score <= 1)
+                for number, one in enumerate(self.tries)
+            )
+        )
 
 
 def _line(record: dict[str, Any]) -> str:

@@ -1,7 +1,7 @@
 """The training regions of the user's series: all that a search ever sees."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,10 +13,11 @@ from offbeat.arrays import Bools, Floats
 from offbeat.discover.cases import LEAST_ROWS
 from offbeat.errors import InputError
 from offbeat.incidents import Options
+from offbeat.progress import Listener
 from offbeat.rhythm import as_rates
 from offbeat.series import Series
 
-_PREFIX_IN_NAME = re.compile(r"_tr_(\d+)[_.]")
+_PREFIX_IN_NAME = re.compile(r"^\d+_[^\W_][^_]*_(?:.*_)?tr_(\d+)[_.]")
 
 
 class Region(NamedTuple):
@@ -29,7 +30,7 @@ def read_regions(
     normal_until: Any,
     max_rows: int,
     reading: io.ReadOptions,
-    progress: Callable[[int, int, str], None],
+    progress: Listener,
 ) -> tuple[list[Region], list[str]]:
     """Each series up to `normal_until`, or the prefix that a TSB-AD name states, or whole; and notes."""
     regions, notes, short, cut = [], [], 0, 0

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from offbeat.discover import brief, cases, harness, progress
+from offbeat.discover import brief, cases, harness, plot
 from offbeat.discover.ledger import Ledger, Try, best
 from offbeat.errors import InputError
 from offbeat.files import atomic_text
@@ -38,12 +38,12 @@ class Search:
             raise InputError(f"There is no search in {folder}; start one with: offbeat discover init INPUT")
         self.folder = folder
         self.ledger = Ledger(folder / LEDGER)
-        self.limits = Limits(**self.ledger.setup["limits"])
+        self.limits = self.ledger.limits
 
     @classmethod
-    def create(cls, folder: Path, arrays: cases.Arrays, limits: Limits, seed: int, mix: str | None) -> Self:
+    def create(cls, folder: Path, data: cases.Data, limits: Limits, seed: int, mix: str | None) -> Self:
         """Make the folder, with the seed as try 0, or open it if the same data and options made it."""
-        setup = cases.outline(arrays) | {"seed": seed, "mix": mix, "limits": asdict(limits)}
+        setup = cases.outline(data) | {"seed": seed, "mix": mix, "limits": asdict(limits)}
         if is_search(folder):
             if any(cls(folder).ledger.setup[key] != setup[key] for key in ("data", "limits")):
                 raise InputError(
@@ -53,13 +53,13 @@ class Search:
             return cls(folder)
         require_room(folder)
         # Tried before anything is written, so that a machine that cannot confine it is left clean.
-        first, _ = _attempt(Try(brief.SEED), cases.select(arrays, "search"), limits)
+        first, _ = _attempt(Try(brief.SEED), cases.select(data, "search"), limits)
         if first.error:
             raise InputError(
                 f"The seed program failed ({first.outcome}); raise the limits, or give less data."
             )
+        cases.save(data_file(folder), data)
         folder.mkdir(parents=True, exist_ok=True)
-        cases.save(data_file(folder), arrays)
         _write(folder / LEDGER, Ledger.first_lines(setup, first))
         _write(folder / PROGRAM, brief.SEED)
         _write(folder / BRIEF, brief.for_agent(setup))
@@ -97,7 +97,7 @@ class Search:
         while written != len(self.tries):  # another process may have got further meanwhile
             written = len(self.tries)
             _write(self.folder / FOUND, self.best.program)
-            _write(self.folder / PLOT, progress.as_svg(self.tries))
+            _write(self.folder / PLOT, plot.as_svg(self.tries))
             self.ledger = Ledger(self.ledger.path)
 
 
