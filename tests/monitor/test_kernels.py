@@ -7,7 +7,7 @@ from offbeat.detectors.neighbors import recent
 from offbeat.detectors.neighbors.channels import Channels
 from offbeat.detectors.neighbors.descriptions import QUIET
 from offbeat.monitor import records as r
-from offbeat.monitor import signals
+from offbeat.monitor.judging import signals
 
 
 def distances(x, pool):

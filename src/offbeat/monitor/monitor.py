@@ -15,12 +15,12 @@ from offbeat.incidents import Options
 from offbeat.io import ReadOptions
 from offbeat.io.ids import spell_id
 from offbeat.io.wording import listed
-from offbeat.monitor.cells import moment
-from offbeat.monitor.episodes import Event
-from offbeat.monitor.feed import MOST_SERIES, Batch, Feed
-from offbeat.monitor.notes import Notes
+from offbeat.monitor.feed.batches import MOST_SERIES, Batch, Feed
+from offbeat.monitor.feed.cells import moment
+from offbeat.monitor.feed.columns import Columns, as_columns
+from offbeat.monitor.feed.notes import Notes
+from offbeat.monitor.judging.episodes import Event
 from offbeat.monitor.records import NO_TIME
-from offbeat.monitor.rows import Columns, as_columns
 from offbeat.monitor.tracker import Part, Tracker
 
 FORMAT = 1

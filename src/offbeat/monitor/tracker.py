@@ -12,14 +12,14 @@ from offbeat.errors import InputError
 from offbeat.incidents import Options
 from offbeat.incidents.options import SIGNS
 from offbeat.monitor import records as r
-from offbeat.monitor.cells import moment
 from offbeat.monitor.clock import DAY, admit
-from offbeat.monitor.episodes import Episode, Event, Teller
-from offbeat.monitor.judging import Judge
+from offbeat.monitor.feed.cells import moment
+from offbeat.monitor.judging.episodes import Episode, Event, Teller
+from offbeat.monitor.judging.judge import Judge
+from offbeat.monitor.judging.routines import Occurrence
 from offbeat.monitor.matching import require_step
 from offbeat.monitor.profile import Profile, microseconds, zone_from_text, zone_text
 from offbeat.monitor.records import NO_TIME, Records
-from offbeat.monitor.routines import Occurrence
 from offbeat.series import on_wall_clock
 
 LATE = "Passed over {} whose time was late or repeated."

@@ -7,9 +7,9 @@ from typing import Any
 
 from offbeat.incidents.survey import FEWEST_ROWS
 from offbeat.io import ReadOptions, cells, names
+from offbeat.monitor.feed.columns import Columns, from_records
+from offbeat.monitor.feed.notes import Notes
 from offbeat.monitor.matching import MADE_UP, positions
-from offbeat.monitor.notes import Notes
-from offbeat.monitor.rows import Columns, from_records
 
 SEPARATORS = ",;\t|"
 MALFORMED = "Passed over {} that could not be split into the feed's columns."

@@ -9,7 +9,7 @@ import numpy as np
 from offbeat.errors import InputError
 from offbeat.io.prometheus import Samples, Server, UnavailableError, milliseconds
 from offbeat.monitor import Event, Monitor
-from offbeat.monitor.feed import Batch
+from offbeat.monitor.feed.batches import Batch
 from offbeat.monitor.matching import positions
 from offbeat.watching.text import TICK
 

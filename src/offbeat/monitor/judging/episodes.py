@@ -10,8 +10,8 @@ import numpy as np
 from offbeat.incidents import Incident, joining, wording
 from offbeat.incidents.flag import Flag
 from offbeat.incidents.joining import NEAR_ROWS, OUTAGES
+from offbeat.monitor.judging.routines import Occurrence
 from offbeat.monitor.records import NEVER, NO_TIME
-from offbeat.monitor.routines import Occurrence
 
 LONGEST_WAIT = 128
 """An incident closes after as many ordinary rows as it lasted: at least NEAR_ROWS, and at most this."""

@@ -11,13 +11,12 @@ from offbeat.incidents.channels import LARGEST_CHANGE, SPREAD_ROWS
 from offbeat.incidents.shapes import HILL
 from offbeat.incidents.wobble import LATE_ROWS
 from offbeat.monitor import records as r
-from offbeat.monitor.cycle import SHARP_PERIOD, around, learn, lock_on, shortfall
+from offbeat.monitor.judging.cycle import SHARP_PERIOD, around, learn, lock_on, shortfall
+from offbeat.monitor.judging.outages import BRIDGED, follow_feed, note_peak
+from offbeat.monitor.judging.signals import LAST, judge_signal, take
 from offbeat.monitor.records import ENDED, IDLE, JUMP, LEVEL, OPEN, OPENED, OUTAGE, RELATION, SHAPE, SPREAD
-from offbeat.monitor.signals import LAST, judge_signal, take
 
 SPREAD_SCALE = SPREAD_ROWS.bit_length() - 1
-BRIDGED = 3
-"""Up to so many missing rows are filled in. More are a seam: what follows need not carry on from before."""
 CALM = 1.5
 """Scores under this are ordinary."""
 ECHO_ROWS = 96
@@ -60,7 +59,7 @@ def judge(
                 channel.lock_until = t + LOCK_HOURS * progress.hour
             if not np.isnan(scores[row, c]):
                 channel.doubt = min(max(STANDS_OUT / (scores[row, c] + 1e-9), 1.0), UNBACKED)
-            _feed(channel, own[OUTAGE], t, values[row, c], now.absent, segment, progress.settle)
+            follow_feed(channel, own[OUTAGE], t, values[row, c], now.absent, segment, progress.settle)
             if now.absent > BRIDGED or (not channel.is_known and channel.unknown > BRIDGED):
                 channel.quiet_until = t + ECHO_ROWS
                 for k in range(signals.shape[1]):
@@ -92,48 +91,6 @@ def judge(
         if wakes:
             return -row
     return row
-
-
-@kernel
-def _note(channel: Any, which: int, segment: int, size: float) -> None:
-    channel.peaks[which, segment] = max(channel.peaks[which, segment], size)
-
-
-@kernel
-def _feed(channel: Any, track: Any, t: int, value: float, absent: float, segment: int, settle: int) -> None:
-    """Blanks, repeats and new states. While one lasts, the channel's values are not known."""
-    is_blank = np.isnan(value)
-    _note(channel, r.PAUSES, segment, absent)
-    _note(channel, r.BLANKS, segment, 0 if is_blank else channel.blanks)
-    channel.blanks = channel.blanks + 1 if is_blank else 0
-    if not is_blank:
-        _note(channel, r.REPEATS, segment, 0 if value == channel.value else channel.repeats)
-        channel.repeats = channel.repeats + 1 if value == channel.value else 0
-        if value != channel.value:
-            channel.former, channel.value = channel.value, value
-    is_new = not np.isnan(channel.traits.states[0])
-    for state in channel.traits.states[: r.MOST_STATES if is_new else 0]:
-        is_new &= state != channel.value
-
-    kind, start, severity = r.MOVING, t, 1.0
-    if channel.blanks > channel.limits[r.BLANKS]:
-        kind, start, severity = r.BLANK, t + 1 - channel.blanks, channel.blanks / channel.limits[r.BLANKS]
-    elif channel.repeats > channel.limits[r.REPEATS]:
-        kind, start, severity = r.STUCK, t - channel.repeats, channel.repeats / channel.limits[r.REPEATS]
-    elif is_new:
-        kind = r.NEW_STATE
-    if track.state == OPEN and kind != track.kind:
-        track.state = ENDED
-    elif kind != r.MOVING:
-        if track.state == IDLE:
-            track.state, track.kind, track.start, track.observed = OPENED, kind, start, channel.value
-        elif kind == r.NEW_STATE and t - track.start >= settle:
-            track.state = r.OVERDUE
-        track.last, track.severity = t, severity
-    channel.is_known = not is_blank and kind == r.MOVING
-    channel.unknown = 0 if channel.is_known else channel.unknown + 1
-    if absent >= 0.5 or channel.unknown > BRIDGED or kind != r.MOVING:
-        channel.forecast_from = t + r.ORDER
 
 
 @kernel
@@ -210,7 +167,7 @@ def _forecasts(channel: Any, level: Any, t: int) -> tuple[float, float]:
 
 @kernel
 def _jump(channel: Any, track: Any, row: int, off: float, value: float, segment: int) -> None:
-    _note(channel, r.JUMPS, segment, abs(off))
+    note_peak(channel, r.JUMPS, segment, abs(off))
     if abs(off) > channel.limits[r.JUMPS]:
         if track.last == row - 1:  # a step, which spoils the forecasts for as long as they look back
             channel.forecast_from = row + r.ORDER
@@ -235,7 +192,7 @@ def _shape(channel: Any, track: Any, t: int, score: float, segment: int, settle:
         if score >= CALM:
             channel.quiet_until = t + ECHO_ROWS
     else:
-        _note(channel, r.SCORES, segment, min(score, limit))
+        note_peak(channel, r.SCORES, segment, min(score, limit))
         if score > limit:
             track.state, track.start, track.last, track.severity = OPENED, channel.calm, t, score / limit
     return track.state >= OPENED

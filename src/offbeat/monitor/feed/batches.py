@@ -12,12 +12,13 @@ from offbeat.errors import InputError
 from offbeat.io import ReadOptions
 from offbeat.io.ids import spell_id
 from offbeat.io.wording import listed, quoted
-from offbeat.monitor.cells import moment, number
+from offbeat.monitor.feed.cells import moment, number
+from offbeat.monitor.feed.columns import Columns
+from offbeat.monitor.feed.layout import Layout, find_layout
+from offbeat.monitor.feed.notes import Notes
 from offbeat.monitor.matching import NO_TIMES, positions
-from offbeat.monitor.notes import Notes
 from offbeat.monitor.profile import microseconds
 from offbeat.monitor.records import NO_TIME
-from offbeat.monitor.rows import Columns, Layout, find_layout
 from offbeat.monitor.tracker import Part
 
 MOST_SERIES = 10_000

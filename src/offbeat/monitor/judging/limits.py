@@ -10,7 +10,7 @@ from offbeat.incidents.limits import OF_SWING, QUANTA, SWING_ROWS
 from offbeat.incidents.options import RARITY, STRICTNESS
 from offbeat.incidents.texture import typical
 from offbeat.monitor import records as r
-from offbeat.monitor.checks import SPREAD_SCALE
+from offbeat.monitor.judging.checks import SPREAD_SCALE
 from offbeat.monitor.records import SEGMENTS, Records
 
 RENEWAL = 64

@@ -7,7 +7,7 @@ import numpy as np
 
 from offbeat.arrays import Floats
 from offbeat.monitor import records as r
-from offbeat.monitor.episodes import Place
+from offbeat.monitor.judging.episodes import Place
 from offbeat.monitor.profile import Profile
 from offbeat.monitor.records import RING, Records
 

@@ -5,15 +5,15 @@ import numpy as np
 from offbeat.arrays import Floats, Floats32
 from offbeat.incidents.departures import LONGEST_RETURN
 from offbeat.incidents.flag import Flag
-from offbeat.monitor import checks, limits, tracks
 from offbeat.monitor import records as r
 from offbeat.monitor.clock import HOUR
-from offbeat.monitor.episodes import Episode, Event, Mark, Place, Teller
-from offbeat.monitor.memory import Memory, latest, tidy
-from offbeat.monitor.opening import open_track
+from offbeat.monitor.judging import checks, limits, tracks
+from offbeat.monitor.judging.episodes import Episode, Event, Mark, Place, Teller
+from offbeat.monitor.judging.memory import Memory, latest, tidy
+from offbeat.monitor.judging.opening import open_track
+from offbeat.monitor.judging.routines import Routines
 from offbeat.monitor.profile import Profile
 from offbeat.monitor.records import NEVER, RING, SEGMENTS, Records
-from offbeat.monitor.routines import Routines
 
 SETTLE_ROWS = 48, RING - 48
 """The fewest and most rows after which a departure is the new normal: a fifth of the history, if between."""

@@ -7,7 +7,7 @@ from offbeat.incidents.extents import ONSET_ROWS
 from offbeat.incidents.limits import QUANTA
 from offbeat.incidents.shapes import LONE, NOISE, SHORTEST_SHAPE, most_similar
 from offbeat.monitor import records as r
-from offbeat.monitor.memory import Memory, latest
+from offbeat.monitor.judging.memory import Memory, latest
 from offbeat.monitor.records import RING, Records
 from offbeat.windows import distance_profile
 

@@ -5,7 +5,7 @@ import numpy as np
 from offbeat.incidents.extents import ONSET_ROWS
 from offbeat.incidents.flag import Cause, Flag
 from offbeat.monitor import records as r
-from offbeat.monitor.memory import Memory, add_up, latest
+from offbeat.monitor.judging.memory import Memory, add_up, latest
 from offbeat.monitor.records import RING
 
 DOWN = 0.1
