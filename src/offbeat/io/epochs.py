@@ -10,10 +10,12 @@ from offbeat.io import names
 from offbeat.io.table import kind
 from offbeat.io.wording import quoted
 
-_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _UNIT_NAMES = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
-FORMATS = (*_PER_SECOND, "excel")
-_SERIAL_1970, _SERIAL_2100 = 25_569, 73_051
+LIKELY_SECONDS = 1e8, 4.2e9
+"""From 1973 to 2103: the size of a time tells its unit."""
+FORMATS = (*PER_SECOND, "excel")
+SERIAL_1970, _SERIAL_2100 = 25_569, 73_051
 
 
 def from_numbers(numbers: Any, name: str, insist: bool, notes: list[str]) -> tuple[Any, tzinfo | None] | None:
@@ -32,15 +34,15 @@ def from_numbers(numbers: Any, name: str, insist: bool, notes: list[str]) -> tup
         ):
             notes.append(f"Read {quoted(name)} as dates written like {'20240131235959'[:digits]}.")
             return times, None
-    low, high = (1e8, 4.2e9) if is_sure else (1e9, 2.2e9)
-    for unit, per_second in _PER_SECOND.items():
+    low, high = LIKELY_SECONDS if is_sure else (1e9, 2.2e9)
+    for unit, per_second in PER_SECOND.items():
         if low <= middle / per_second < high:
             notes.append(f"Read {quoted(name)} as {_UNIT_NAMES[unit]} since 1970, in UTC.")
             # A zero stands for "no time", and a time in another unit would land in another age.
             return in_format(numbers, unit, (numbers > middle / 30) & (numbers < middle * 30))
-    if not _SERIAL_1970 <= middle < _SERIAL_2100:
+    if not SERIAL_1970 <= middle < _SERIAL_2100:
         return None
-    is_serial = (seen >= _SERIAL_1970) & (seen < _SERIAL_2100)
+    is_serial = (seen >= SERIAL_1970) & (seen < _SERIAL_2100)
     is_dated = is_sure or (_is_even(seen) and ((seen % 1).any() or names.mentions_date(name)))
     is_likely = is_dated and not names.has_unit(name) and _is_like_times(seen)
     if is_serial.mean() > 0.95 and (insist or is_likely):
@@ -52,16 +54,16 @@ def from_numbers(numbers: Any, name: str, insist: bool, notes: list[str]) -> tup
 def in_format(numbers: Any, unit: str, known: Any = True) -> tuple[Any, tzinfo | None]:
     """The times, for numbers in one of `FORMATS`, and their zone."""
     if unit == "excel":
-        seconds = np.where(known & (abs(numbers) < 3e6), numbers - np.float64(_SERIAL_1970), np.nan) * 86_400
+        seconds = np.where(known & (abs(numbers) < 3e6), numbers - np.float64(SERIAL_1970), np.nan) * 86_400
         # Spreadsheets save too few decimals to hit the second exactly.
         fine = len(np.unique(seconds.round())) < len(np.unique(seconds))
         return ((seconds * 1000).round() if fine else seconds.round() * 1000).astype("M8[ms]"), None
-    known = known & (abs(numbers) < 9e9 * _PER_SECOND[unit])
+    known = known & (abs(numbers) < 9e9 * PER_SECOND[unit])
     if unit == "ns" and kind(numbers) == "f":  # a float is some hundred nanoseconds off
         numbers, unit = numbers / 1000, "us"
     whole = np.where(known, numbers, 0).astype(np.float64 if kind(numbers) == "f" else np.int64, copy=False)
     if unit != "ns":
-        whole *= 10**6 // _PER_SECOND[unit]
+        whole *= 10**6 // PER_SECOND[unit]
     times = whole.round(out=whole).astype(np.int64, copy=False).view("M8[ns]" if unit == "ns" else "M8[us]")
     times[~known] = np.datetime64("NaT")
     return times, UTC

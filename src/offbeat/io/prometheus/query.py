@@ -6,14 +6,12 @@ from dataclasses import KW_ONLY, dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any
 
+from offbeat import durations
 from offbeat.errors import InputError
 from offbeat.io.prometheus.client import Server
 from offbeat.io.prometheus.response import Samples
 
 MOST_STEPS = 5_000_000
-_UNITS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
-_UNITS |= {"w": 7 * _UNITS["d"], "y": 365 * _UNITS["d"]}
-_PART = rf"(\d{{1,9}}(?:\.\d+)?)({'|'.join(_UNITS)})"
 
 
 @dataclass(frozen=True)
@@ -64,15 +62,14 @@ def take_query(options: dict[str, Any], has_data: bool) -> Prometheus | None:
 
 
 def milliseconds(duration: str | timedelta | float, option: str) -> int:
-    """A duration as PromQL writes it, or a number of seconds.
+    """Of a duration, or of a number of seconds.
 
     >>> milliseconds("1h30m", "--step"), milliseconds(15, "--step")
     (5400000, 15000)
     """
     text = str(duration.total_seconds() if isinstance(duration, timedelta) else duration).strip()
     text += "s" * text[-1:].isdecimal()
-    length = round(sum(float(amount) * _UNITS[unit] for amount, unit in re.findall(_PART, text)))
-    if not length or not re.fullmatch(f"(?:{_PART})+", text):
+    if not (length := round(1000 * (durations.parse(text) or 0))):
         raise InputError(f"Give {option} as a duration like 30s, 5m, 1h or 14d, not {duration!r}.")
     return length
 
@@ -81,7 +78,7 @@ def _moment(given: str | timedelta | datetime, option: str, now: int, zone: tzin
     text = str(given).strip()
     if text == "now":
         return now
-    if isinstance(given, timedelta) or re.fullmatch(f"(?:{_PART})+", text):
+    if isinstance(given, timedelta) or durations.parse(text) is not None:
         return now - milliseconds(given if isinstance(given, timedelta) else text, option)
     if re.fullmatch(r"\d{9,10}(\.\d+)?", text):
         return round(float(text) * 1000)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from offbeat.io import cells
+from offbeat.io.epochs import LIKELY_SECONDS, PER_SECOND, SERIAL_1970
 
 Moment = tuple[int, tzinfo | None]
 """Microseconds since 1970: in UTC if there is a zone, else as written."""
@@ -18,8 +19,6 @@ _EPOCH, _UTC_EPOCH, _MICROSECOND = (
     datetime(1970, 1, 1, tzinfo=UTC),
     timedelta(microseconds=1),
 )
-_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
-_EPOCH_SECONDS = 1e8, 4.2e9
 _ORDERS = ("dmy", "mdy", "ymd")
 
 
@@ -56,10 +55,10 @@ def moment(cell: Any, form: str | None = None) -> Moment:
         return moment(datetime(cell.year, cell.month, cell.day))
     if isinstance(cell, int | float | np.number):
         if form == "excel" and 0 < cell < 2e6:
-            return round((float(cell) - 25_569) * 86_400) * 10**6, None
-        for unit, per_second in _PER_SECOND.items():
+            return round((float(cell) - SERIAL_1970) * 86_400) * 10**6, None
+        for unit, per_second in PER_SECOND.items():
             seconds = cell / per_second
-            if (form == unit and 0 <= seconds < 1e11) or _EPOCH_SECONDS[0] <= seconds < _EPOCH_SECONDS[1]:
+            if (form == unit and 0 <= seconds < 1e11) or LIKELY_SECONDS[0] <= seconds < LIKELY_SECONDS[1]:
                 return round(float(cell) * (10**6 / per_second)), UTC
     raise ValueError
 
