@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint
+.PHONY: demo test lint wheel oldest
 
 demo: .venv/.runtime
 	$(BIN)/offbeat demo
 
-test: .venv/.dev
+test: .venv/.test
 	$(BIN)/pytest --numprocesses 2 $(PYTEST_ARGS)
 
 lint: .venv/.dev
@@ -15,6 +15,12 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+wheel:
+	PYTHON=$(PYTHON) .ci/wheel
+
+oldest:
+	PYTHON=$(PYTHON) .ci/oldest $(PYTEST_ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -24,7 +30,11 @@ $(BIN)/python:
 	touch $@
 
 # TSB-AD is only the metrics' oracle, and they need none of its heavy requirements.
-.venv/.dev: .venv/.runtime
-	$(PIP) --editable '.[dev]'
+.venv/.test: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable '.[test]'
 	$(PIP) --no-deps TSB-AD
+	touch $@ .venv/.runtime
+
+.venv/.dev: .venv/.test
+	$(PIP) --editable '.[dev]'
 	touch $@
