@@ -1,11 +1,18 @@
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import offbeat
+from offbeat.cli import main
 from offbeat.detectors import REGISTRY, Detector
 from offbeat.evidence import Evidence
 from offbeat.testing import check_detector
 from tests.monitor.feeds import QUICK
+
+
+def test_the_help_names_every_detector():
+    shown = CliRunner().invoke(main, ["detect", "--help"]).stdout
+    assert all(name in shown for name in REGISTRY)
 
 
 @pytest.mark.parametrize("name", REGISTRY)

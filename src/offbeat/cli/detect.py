@@ -12,7 +12,7 @@ import click
 from offbeat.cli import options as shared
 from offbeat.cli.streams import CANNOT_CHECK, INCIDENTS_FOUND, progress_bar, say_errors, say_notes
 from offbeat.errors import InputError
-from offbeat.files import atomic_text, expanded, require_safe_output
+from offbeat.files import atomic_text, expanded, require_safe_outputs
 
 if TYPE_CHECKING:
     from offbeat.pipeline import Findings
@@ -22,7 +22,7 @@ STRAY_SHARE = 0.01
 _SERIES_DRAWN = {"table": 40, "json": 1, "csv": 1}
 
 
-@click.command("detect")
+@click.command("detect", short_help="Find the incidents in files or a Prometheus query.")
 @click.argument("names", metavar="INPUT...", nargs=-1)
 @shared.reading_options
 @shared.prometheus_options
@@ -100,13 +100,9 @@ def command(
 def _check_outputs(sources: list[str], scores: str | None, report: str | None) -> None:
     from offbeat.fleet import TABLE_SUFFIXES
 
-    for output in (scores, report):
-        if output == "-":
-            raise InputError("Standard output carries the incidents; give --scores and --report a file name.")
-        if output is not None:
-            require_safe_output(output, sources)
-    if scores and report and os.path.realpath(scores) == os.path.realpath(report):
-        raise InputError("--scores and --report name the same file; give each its own.")
+    if "-" in (scores, report):
+        raise InputError("Standard output carries the incidents; give --scores and --report a file name.")
+    require_safe_outputs({"--scores": scores, "--report": report}, sources)
     if scores:
         _check_scores_file(scores, TABLE_SUFFIXES)
     # `--report *.csv`, with the report's name forgotten, would put a page in place of the first table.

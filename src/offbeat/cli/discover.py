@@ -8,8 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from offbeat.cli.inject import mix_option, seed_option
-from offbeat.cli.options import Command, reading_options, take_reading
+from offbeat.cli.options import (
+    Command,
+    mix_option,
+    reading_options,
+    seed_option,
+    split_spec,
+    take_reading,
+    together,
+)
 from offbeat.cli.streams import progress_bar, say_note, say_notes
 from offbeat.errors import InputError
 from offbeat.escaping import printable
@@ -41,21 +48,16 @@ _folder_option = click.option(
 )
 
 
-def _setup_options(function: Command) -> Command:
-    for option in reversed(
-        [
-            click.option("--normal-until", metavar="TIME|ROWS", help="Use only the data before this."),
-            _number("--max-rows", 100_000, 192, "Use only the last N training rows of each series."),
-            _number("--injections", None, 1, "Injections of each series.  [default: enough for 8 cases]"),
-            mix_option,
-            seed_option,
-            _number("--seconds", 60, 0.1, "A program's time limit, for one injection of all series."),
-            _number("--gigabytes", 4, 0.25, "A program's memory limit."),
-            reading_options,
-        ]
-    ):
-        function = option(function)
-    return function
+_setup_options = together(
+    click.option("--normal-until", metavar="TIME|ROWS", help="Use only the data before this."),
+    _number("--max-rows", 100_000, 192, "Use only the last N training rows of each series."),
+    _number("--injections", None, 1, "Injections of each series.  [default: enough for 8 cases]"),
+    mix_option,
+    seed_option,
+    _number("--seconds", 60, 0.1, "A program's time limit, for one injection of all series."),
+    _number("--gigabytes", 4, 0.25, "A program's memory limit."),
+    reading_options,
+)
 
 
 @click.group("discover")
@@ -200,7 +202,6 @@ def _open(names: tuple[str, ...], folder: Path, options: dict[str, Any]) -> "Sea
 
 
 def _report(search: "Search", against: tuple[str, ...]) -> None:
-    from offbeat.cli.bench import split_spec
     from offbeat.detectors import detector
     from offbeat.discover import final
     from offbeat.discover.search import FOUND, PLOT

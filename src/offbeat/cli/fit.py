@@ -8,11 +8,11 @@ import click
 from offbeat.cli import options as shared
 from offbeat.cli.streams import CANNOT_CHECK, progress_bar, say_errors, say_notes
 from offbeat.errors import InputError
+from offbeat.escaping import printable
 from offbeat.files import require_safe_output
-from offbeat.report.escaping import printable
 
 
-@click.command("fit")
+@click.command("fit", short_help="Learn what is normal, and save a model.")
 @click.argument("names", metavar="INPUT...", nargs=-1)
 @click.option("-o", "--output", metavar="MODEL", required=True, help="The file to write, such as cpu.model.")
 @shared.reading_options

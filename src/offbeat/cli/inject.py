@@ -7,25 +7,11 @@ from typing import Any
 
 import click
 
-from offbeat.cli.options import column_names, reading_options, take_reading
+from offbeat.cli.options import column_names, mix_option, reading_options, seed_option, take_reading
 from offbeat.cli.streams import progress_bar, say_notes
 from offbeat.errors import InputError
 from offbeat.escaping import printable
 from offbeat.files import atomic_text, require_safe_outputs
-
-mix_option = click.option(
-    "--mix",
-    type=click.Choice(["univariate", "multivariate"]),
-    help="Which anomalies to draw.  [default: by the number of channels]",
-)
-seed_option = click.option(
-    "--seed",
-    type=click.IntRange(min=0),
-    default=0,
-    show_default=True,
-    metavar="N",
-    help="The same seed gives the same anomalies.",
-)
 
 
 @click.command("inject")

@@ -2,7 +2,8 @@
 
 import ast
 import csv
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
@@ -28,6 +29,16 @@ def parameters(
     _context: click.Context, _option: click.Parameter, settings: tuple[str, ...]
 ) -> dict[str, Any]:
     """KEY=VALUE pairs. A value is a number, true, false, none or a list if it reads as one, and else text."""
+    return _settings(settings)
+
+
+def split_spec(spec: str, common: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """'NAME KEY=VALUE ...' as the name, and those parameters laid over the `common` ones."""
+    name, *settings = re.split(r"\s+(?=[\w.]+=)", spec.strip())
+    return name, common | _settings(settings)
+
+
+def _settings(settings: Sequence[str]) -> dict[str, Any]:
     values = {}
     for setting in settings:
         key, equals, text = (part.strip() for part in setting.partition("="))
@@ -42,7 +53,7 @@ def parameters(
     return values
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def add(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -79,16 +90,16 @@ _READING: dict[str, dict[str, Any]] = {
 
 
 def some_reading_options(*names: str) -> Callable[[Command], Command]:
-    return _together(*(click.option(f"--{name}", **_READING[name]) for name in names))
+    return together(*(click.option(f"--{name}", **_READING[name]) for name in names))
 
 
 reading_options = some_reading_options(*_READING)
 
-detector_options = _together(
+detector_options = together(
     click.option(
         "--detector",
         metavar="NAME",
-        help="neighbors (the default), spectral, mscad, care, zscore, or module:Class.",
+        help="neighbors (the default), spectral, mscad, care, zscore, module:Class or file.py:Class.",
     ),
     click.option(
         "--set",
@@ -100,7 +111,7 @@ detector_options = _together(
     ),
 )
 
-verdict_options = _together(
+verdict_options = together(
     click.option(
         "--sensitivity",
         type=click.Choice(["low", "normal", "high"]),
@@ -118,7 +129,7 @@ verdict_options = _together(
     ),
 )
 
-prometheus_options = _together(
+prometheus_options = together(
     click.option(
         "--prometheus",
         metavar="URL",
@@ -127,7 +138,7 @@ prometheus_options = _together(
     click.option("--query", metavar="PROMQL", help="What to ask it for. Each label set is a series."),
 )
 
-range_options = _together(
+range_options = together(
     click.option("--since", metavar="D|TIME", help="Where the query's range starts.  [default: 14d]"),
     click.option("--until", metavar="D|TIME", help="Where it ends.  [default: now]"),
     click.option("--step", metavar="D", help="The distance between its samples.  [default: 1m]"),
@@ -138,6 +149,21 @@ jobs_option = click.option(
     metavar="N",
     type=click.IntRange(min=1),
     help="Work in this many processes.  [default: every core, where that pays]",
+)
+
+
+mix_option = click.option(
+    "--mix",
+    type=click.Choice(["univariate", "multivariate"]),
+    help="Which anomalies to draw.  [default: by the number of channels]",
+)
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    default=0,
+    show_default=True,
+    metavar="N",
+    help="The same seed gives the same anomalies.",
 )
 
 
