@@ -46,7 +46,7 @@ def write(path: str | os.PathLike[str], kind: str, version: int, content: dict[s
 
 @contextmanager
 def reading(path: str | os.PathLike[str], kind: str, newest: int, advice: str) -> Iterator[dict[str, Any]]:
-    """What `write` stored. If the block trips over it, the file is reported as damaged."""
+    """What `write` stored, with its `format`. If the block trips over it, the file is called damaged."""
     try:
         file = expanded(path).open("rb")
     except OSError as error:

@@ -1,6 +1,6 @@
 """`offbeat.fit`: learn a model from whatever `detect` can read."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, Unpack
 
@@ -9,11 +9,12 @@ from offbeat.detectors import Detector
 from offbeat.errors import InputError
 from offbeat.io import ReadOptions
 from offbeat.io.prometheus import take_query
-from offbeat.model import Model, learn, storage
-from offbeat.monitor.tracker import Part
+from offbeat.model import Model, learn, naming
+from offbeat.monitor.profile import Part
 from offbeat.pipeline import Job
 from offbeat.pipeline.job import explained
 from offbeat.pipeline.notes import attributed, reading_notes
+from offbeat.progress import Listener
 from offbeat.series import Series
 
 SERIES_PER_JOB, FEWEST_JOBS = 16, 32
@@ -32,7 +33,7 @@ def fit(
     until: Any = None,
     step: Any = None,
     jobs: int | None = None,
-    progress: Callable[[int, int, str], None] | None = None,
+    progress: Listener | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Model:
     """Learn what is normal from a history. The arguments are those of `detect`; each id is learnt by itself.
@@ -76,7 +77,7 @@ def fit(
     if not parts:
         name, why = next(iter(failed.items()))
         raise InputError(why if len(failed) == 1 else f"No series could be learnt; for {name}: {why}")
-    described = storage.describe(unfitted, dict(parameters or {}))
+    described = naming.describe(unfitted, None if isinstance(detector, Detector) else dict(parameters or {}))
     return Model(parts, described, reading, [*notes, *attributed(own_notes)], failed)
 
 

@@ -70,7 +70,9 @@ def feed(tmp_path, monkeypatch):
     history, rows = eventful()
     history.to_csv("history.csv", index=False)
     rows.to_csv("feed.csv", index=False)
-    assert "A neighbors model of 'a', 'b', from 1,152 rows" in run("fit", "history.csv", "-o", "m").stdout
+    assert (
+        "A model of 'a', 'b', from 1,152 rows, with neighbors" in run("fit", "history.csv", "-o", "m").stdout
+    )
     monitor = offbeat.load("m").monitor()
     return [event.to_dict() for event in monitor.update(pd.read_csv("feed.csv", dtype=str))]
 
@@ -102,13 +104,29 @@ def test_a_kill_during_a_state_write_loses_nothing(feed):
     assert run(*arguments).stdout == "" and not list(Path().glob(".*.part"))
 
 
-def test_a_file_with_no_times_and_no_last_line_end_is_not_read_twice(tmp_path):
-    offbeat.fit(np.random.default_rng(0).normal(size=500)).save(tmp_path / "m")
-    (tmp_path / "feed").write_text("0.1\n40\n0.2")
-    arguments = "watch", tmp_path / "feed", "--once", "--model", tmp_path / "m", "--state", tmp_path / "s"
-    first, second = run(*arguments), run(*arguments)
-    assert events_in(first.stdout)[0]["id"] in first.stderr and second.stdout == ""
+def test_a_half_written_line_waits_for_the_next_run(tmp_path):
+    offbeat.fit(np.random.default_rng(0).normal(50, size=500)).save(tmp_path / "m")
+    (tmp_path / "feed").write_text("50.1\n50.2\n4")
+    arguments = "watch", tmp_path / "feed", "--once", "--model", tmp_path / "m"
+    assert events_in(run(*arguments).stdout)[0]["observed"] == 4
+    first = run(*arguments, "--state", tmp_path / "s")
+    (tmp_path / "feed").write_text("50.1\n50.2\n49.9\n")
+    second, third = (run(*arguments, "--state", tmp_path / "s") for _ in range(2))
+    assert first.stdout == second.stdout == "" and "next run" in first.stderr and "no new" in third.stderr
     assert offbeat.load(tmp_path / "m").monitor(state=tmp_path / "s").rows == 3
+
+
+def test_rows_that_cannot_be_read_are_not_healthy(feed):
+    lines = Path("feed.csv").read_text().splitlines(keepends=True)[:40]
+    for spoilt, status in (1, 0), (20, 2):
+        text = "".join(lines[:-spoilt] + [line.replace("2025", "soon") for line in lines[-spoilt:]])
+        result = run("watch", "--model", "m", input=text)
+        assert result.exit_code == status and "without a readable time" in result.stderr
+
+
+def test_a_separator_is_named_as_for_detect(feed):
+    text = Path("feed.csv").read_text().replace(",", ";")
+    assert events_in(run("watch", "--model", "m", "--separator", "semicolon", input=text).stdout) == feed
 
 
 @pytest.mark.parametrize(
@@ -123,6 +141,7 @@ def test_a_file_with_no_times_and_no_last_line_end_is_not_read_twice(tmp_path):
         ("watch --model m --query up", "--prometheus"),
         ("watch --model m --detector zscore", "fitted with neighbors"),
         ("watch --model m", "no rows"),
+        ("watch --model m --decimal x", "a point or a comma"),
     ],
 )
 def test_slips(feed, arguments, message):
@@ -142,6 +161,7 @@ def test_one_bad_series_does_not_stop_the_others(tmp_path):
     result = run("watch", "--model", tmp_path / "m", input=data)
     assert result.exit_code == 2 and {event["series"] for event in events_in(result.stdout)} == {"x"}
     assert "y: The rows are 15 min apart" in result.stderr and "tiny: The model has no such" in result.stderr
+    assert "Note: Cannot check tiny" in result.stderr  # at once, since a live monitor never ends
 
 
 def test_a_silent_feed_is_a_gap_and_a_signal_saves_the_state(start, tmp_path):

@@ -45,7 +45,7 @@ def test_the_contrast_at_each_scale():
     rng = np.random.default_rng(0)
     x = rng.normal(size=3072) + np.maximum(np.arange(3072) - 1000, 0) / 30
     signal, track = np.zeros(1, r.SIGNAL)[0], np.zeros(1, r.TRACK)[0]
-    signal["limits"], signal["seam"] = np.inf, -r.RING
+    signal["limits"], signal["ceilings"], signal["seam"] = np.inf, np.inf, -r.RING
     for t, value in enumerate(x):
         signals.take(signal, t, value)
         if t % 256 == 255 and t > 1536:

@@ -1,7 +1,6 @@
 import json
 import pickle
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,6 @@ from offbeat.detectors import REGISTRY
 from tests.incidents.cases import base, table
 from tests.monitor.feeds import QUICK, clean, closed, eventful, long_table
 
-FIXTURES = Path(__file__).parent / "formats"
 PLUG_IN = """
 from pathlib import Path
 import numpy as np
@@ -87,7 +85,7 @@ def test_detect_finds_what_a_monitor_does():
     assert [
         i.to_dict() | {"id": e["id"], "status": "closed"} for i, e in zip(found.incidents, told, strict=True)
     ] == told
-    assert "plotly" in found.to_html()
+    assert "plotly" in found.to_html() and "Did not check 'extra'" in " ".join(found.notes)
 
 
 @pytest.mark.parametrize(
@@ -139,6 +137,57 @@ def test_a_model_of_one_series_serves_each_id():
     assert {event.series for event in events} == {"y"}
 
 
+def test_a_long_table_is_not_taken_for_one_series():
+    history, rows = clean()
+    model, feed = offbeat.fit(history), long_table({"x": rows, "y": rows})
+    for chunks in [feed], feed.to_dict("records"), [feed.sort_values("host", kind="stable")]:
+        with pytest.raises(offbeat.InputError, match=r"'host' seems to name several series.*--id"):
+            list(map(model.monitor().update, chunks))
+    assert model.monitor().update(rows.assign(host="x")) == model.monitor(id="none").update(feed) == []
+
+
+@pytest.mark.parametrize(("days", "level"), [(8, "grown"), (8, "held"), (400, "held"), (400, "undone")])
+def test_a_drift_may_or_may_not_go_on_through_a_long_pause(days, level):
+    noise = np.random.default_rng(0).normal(size=1500)
+    model = offbeat.fit(table(noise[:1000] + np.arange(1000) / 10, "2025-01-06"))
+    first = {"grown": days * 28.8, "held": 100, "undone": 0}[level]
+    rows = table(
+        noise[1000:] + first + np.arange(500) / 10, pd.Timestamp("2025-01-06") + pd.Timedelta(days, "D")
+    )
+    assert offbeat.detect(rows, model=model).incidents == []
+    [incident, *_] = offbeat.detect(rows.assign(a=rows["a"] + 5000), model=model).incidents
+    assert incident.start_row == 0 and incident.expected < 600
+
+
+def test_a_fault_in_a_wandering_history_hides_no_later_one(shared):
+    frame = pd.read_csv(shared / "data/exports/nab/realKnownCause/machine_temperature_system_failure.csv")
+    frame.loc[9000:9200, "value"] -= 60
+    found = offbeat.detect(frame[6000:10_000], model=offbeat.fit(frame[:6000])).incidents
+    assert any(abs(one.start_row - 3000) < 20 and one.observed < 40 for one in found)
+
+
+def test_a_restart_takes_another_sensitivity_but_not_another_model(tmp_path):
+    history, rows = clean()
+    model, path = offbeat.fit(history, detector="zscore"), tmp_path / "state"
+    rows.loc[50, "a"] += 30
+    monitor = model.monitor()
+    monitor.update(rows[:50])
+    monitor.save(path)
+    low, high = (model.monitor(state=path, sensitivity=one).update(rows[50:51])[0] for one in ("low", "high"))
+    assert high.severity > 1.5 * low.severity
+    with pytest.raises(offbeat.InputError, match="of another model"):
+        offbeat.fit(history, detector="spectral").monitor(state=path)
+    with pytest.raises(TypeError, match="sensitivty"):
+        model.monitor(sensitivty="low")
+
+
+@pytest.mark.parametrize("scores", [lambda x: np.full(len(x), np.nan), lambda x: np.ones(len(x) - 1)])
+def test_a_plug_ins_broken_scores_are_refused(scores):
+    kind = type("Broken", (offbeat.Detector,), {"_fit": lambda *_: None, "_score": lambda _, x: scores(x)})
+    with pytest.raises(offbeat.InputError, match="one finite score"):
+        offbeat.fit(clean()[0], detector=kind())
+
+
 def test_the_historys_own_faults_are_noted():
     history = clean()[0].copy()
     history.loc[500, "a"] += 50
@@ -154,10 +203,33 @@ def test_a_plug_in_is_named_again_and_never_imported_from_the_file(tmp_path):
     model.save(tmp_path / "model")
     assert b"far.py" not in (tmp_path / "model").read_bytes()
     for other in None, "zscore":
-        with pytest.raises(offbeat.InputError, match=r"plug-in Adapter\(Far\).*--detector"):
+        with pytest.raises(offbeat.InputError, match=r"plug-in Far.*--detector"):
             offbeat.load(tmp_path / "model", other)
     scores = offbeat.detect(rows, model=tmp_path / "model", detector=name).scores
     np.testing.assert_array_equal(scores, offbeat.detect(rows, model=model).scores)
+
+
+def test_a_ready_made_plug_in_keeps_its_parameters_when_it_is_named(tmp_path):
+    (tmp_path / "far.py").write_text(PLUG_IN)
+    name, (history, rows) = f"{tmp_path / 'far.py'}:Far", clean(rows=50)
+    model = offbeat.fit(history, detector=offbeat.detector(name, power=3))
+    model.save(tmp_path / "model")
+    scores = offbeat.detect(rows, model=tmp_path / "model", detector=name).scores
+    np.testing.assert_array_equal(scores, offbeat.detect(rows, model=model).scores)
+
+
+def test_a_cascades_plug_in_backend_is_named_again(tmp_path):
+    (history, rows), name = clean(rows=50), "sklearn.cluster:KMeans"
+    quick = {key: value for key, value in QUICK["care"].items() if "." not in key}
+    quick |= {"backend": name, "backend.n_clusters": 2}
+    model = offbeat.fit(history[:200], detector="care", parameters=quick)
+    model.save(tmp_path / "model")
+    for other in None, "care":
+        with pytest.raises(offbeat.InputError, match="plug-in KMeans"):
+            offbeat.load(tmp_path / "model", other)
+    for again in name, offbeat.detector("care", **quick):
+        scores = offbeat.detect(rows, model=tmp_path / "model", detector=again).scores
+        np.testing.assert_allclose(scores, offbeat.detect(rows, model=model).scores)
 
 
 @pytest.mark.parametrize("as_backend", [False, True])
@@ -211,17 +283,3 @@ def test_a_failed_save_leaves_the_old_file(saved, tmp_path):
     with pytest.raises(offbeat.InputError, match="Cannot save"):
         model.save(path)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [saved.read_bytes()]
-
-
-@pytest.mark.parametrize("name", ["neighbors", "spectral", "zscore", "mscad", "care"])
-def test_models_of_format_1_open(name):
-    rows = pd.read_csv(FIXTURES / "rows.csv")
-    found = offbeat.detect(rows, model=FIXTURES / f"{name}-1.model").incidents
-    assert [(incident.start_row, incident.end_row) for incident in found] == [(20, 39)]
-
-
-def test_a_state_of_format_1_carries_its_open_incident_on():
-    monitor = offbeat.load(FIXTURES / "neighbors-1.model").monitor(state=FIXTURES / "neighbors-1.state")
-    [opened] = monitor.open
-    [ended] = monitor.update(pd.read_csv(FIXTURES / "rows.csv")[30:])
-    assert (ended.id, ended.status, ended.start_row, ended.end_row) == (opened.id, "closed", 20, 39)

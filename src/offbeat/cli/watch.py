@@ -1,6 +1,7 @@
 """`offbeat watch`: live rows in, incidents out as JSON lines."""
 
 import json
+import math
 import signal
 import sys
 from contextlib import ExitStack
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from offbeat.cli import options as shared
+from offbeat.cli.detect import STRAY_SHARE
 from offbeat.cli.streams import CANNOT_CHECK, INTERRUPTED, say_errors, say_note
 from offbeat.errors import InputError
 from offbeat.files import require_safe_output
@@ -49,7 +51,8 @@ def command(
     """Judge live rows, and print a line of JSON when an incident opens and when it closes.
 
     Rows are CSV or JSON lines from standard input or a growing file, or come from polling Prometheus.
-    Bad rows are noted on standard error. The exit status is 2 if a series could not be checked.
+    Bad rows are noted on standard error. The exit status is 2 if a series, or over 1% of the rows,
+    could not be checked.
     """
     if bool(prometheus) != bool(query) or (name if prometheus else since):
         raise click.UsageError("Give a file, or else --prometheus with --query and perhaps --since.")
@@ -63,7 +66,9 @@ def command(
     reading = shared.take_reading(options)
     monitor = load(model, detector).monitor(state=state, **options, **reading)
     has_ids = bool(prometheus) or reading.get("id", "none") != "none"
-    watch, rows_before = Watch(monitor, state, milliseconds(lag, "--lag") / 1000, has_ids), monitor.rows
+    patience = milliseconds(lag, "--lag") / 1000
+    # While old rows are read, the wall clock says nothing of the feed.
+    watch, rows_before = Watch(monitor, state, math.inf if once else patience, has_ids), monitor.rows
     if prometheus and query:
         from offbeat.watching.polling import from_prometheus
 
@@ -71,7 +76,7 @@ def command(
     elif name in (None, "-"):
         source = text.from_stdin(monitor, reading)
     else:
-        source = text.from_file(monitor, reading, str(name), follows=not once)
+        source = text.from_file(monitor, reading, str(name), follows=not once, resumes=bool(state))
 
     signals: list[int] = []
 
@@ -100,6 +105,12 @@ def command(
         sys.exit(CANNOT_CHECK)
     if not signals and not rows_before and not any(tracker.judged for tracker in monitor.trackers.values()):
         raise InputError("There were no rows to check.")
+    if monitor.log.lost > max(1, STRAY_SHARE * (monitor.rows - rows_before)):
+        raise InputError(
+            f"Could not read {monitor.log.lost:,} rows, so they were not checked; see the notes."
+        )
+    if monitor.rows == rows_before and not signals and not monitor.notes:
+        say_note("There were no new rows.")
 
 
 def _print(events: list["Event"]) -> None:

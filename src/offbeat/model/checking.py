@@ -8,10 +8,11 @@ from offbeat.arrays import Floats, bridged
 from offbeat.checking import Checked
 from offbeat.errors import InputError
 from offbeat.incidents import Incident, Options, wording
+from offbeat.io.wording import listed
 from offbeat.monitor.matching import NO_TIMES, positions, require_step
-from offbeat.monitor.profile import microseconds
+from offbeat.monitor.profile import Part, microseconds
 from offbeat.monitor.records import NO_TIME
-from offbeat.monitor.tracker import Part, Tracker
+from offbeat.monitor.tracker import Tracker
 from offbeat.series import Series
 
 
@@ -25,10 +26,14 @@ def check(series: Series, part: Part, options: Options) -> tuple[Checked, list[s
         require_step(profile, times)
     elif profile.step:
         notes.append(NO_TIMES)
+    given = [*series.channels, *series.blank_channels]
+    places = positions(profile.channels, given)
+    if unknown := [name for place, name in enumerate(series.channels) if place not in places]:
+        notes.append(f"Did not check {listed(unknown)}, which the model has not learnt.")
     tracker = Tracker(part, series.id, options)
     tracker.expect(series.time is not None, series.zone)
     events, spans, rates, expected = tracker.look_back(
-        _values(series, profile.channels), times, wording.source_rows(series)
+        _values(series).take(places, axis=1), times, wording.source_rows(series)
     )
 
     missing = np.isnan(rates)
@@ -40,14 +45,14 @@ def check(series: Series, part: Part, options: Options) -> tuple[Checked, list[s
     ]
     judged = replace(series, values=values, missing=missing, channels=profile.channels, rates=counters)
     evidence = part.detector.explain(values)
+    evidence.require_scores(len(values))
     incidents = [Incident(*(getattr(event, field.name) for field in fields(Incident))) for event in events]
     blank = [profile.channels[k] for k in np.flatnonzero(missing.all(axis=0))]
     checked = Checked(judged, evidence.scores, incidents, spans, expected)
     return checked, notes + list(evidence.notes), dict.fromkeys(blank, "It has no values.")
 
 
-def _values(series: Series, channels: list[str]) -> Floats:
-    """The model's channels, with NaN where they are missing."""
+def _values(series: Series) -> Floats:
+    """Its channels and then its blank ones, with NaN where they are missing."""
     blank = np.full((len(series), len(series.blank_channels)), np.nan)
-    values = np.hstack([np.where(series.missing, np.nan, series.values), blank])
-    return values.take(positions(channels, [*series.channels, *series.blank_channels]), axis=1)
+    return np.hstack([np.where(series.missing, np.nan, series.values), blank])

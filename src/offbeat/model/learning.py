@@ -10,8 +10,9 @@ from offbeat.errors import InputError
 from offbeat.incidents import Options, require_rows
 from offbeat.incidents.survey import FEWEST_ROWS
 from offbeat.io.wording import counted, listed
-from offbeat.monitor.profile import learn_profile
-from offbeat.monitor.tracker import Part, Tracker
+from offbeat.model.profiling import learn_profile
+from offbeat.monitor.profile import Part
+from offbeat.monitor.tracker import Tracker
 from offbeat.rhythm import as_rates, rhythm_notes
 from offbeat.series import Series
 

@@ -13,10 +13,9 @@ from offbeat.errors import InputError
 from offbeat.incidents import Options
 from offbeat.io import ReadOptions
 from offbeat.io.wording import counted, listed, quoted
-from offbeat.model import checking, storage
+from offbeat.model import checking, naming, storage
 from offbeat.monitor import Monitor
-from offbeat.monitor.profile import zone_text
-from offbeat.monitor.tracker import Part
+from offbeat.monitor.profile import Part, zone_text
 from offbeat.series import Series
 
 FORMAT = 1
@@ -82,6 +81,7 @@ class Model:
             "detector": self.detector,
             "options": options,
             "notes": list(self.notes),
+            "unfitted": self.unfitted,
             "series": [{"id": id, **storage.part_as_data(part)} for id, part in self.parts.items()],
         }
         archive.write(path, "model", FORMAT, content)
@@ -90,7 +90,7 @@ class Model:
         name = self.detector.get("name") or self.detector["plug_in"]
         rows = sum(len(part.profile.rows) for part in self.parts.values())
         series = "" if None in self.parts else f"{len(self.parts):,} series, "
-        return f"A {name} model of {listed(self.channels)}, from {series}{counted(rows, 'row')}"
+        return f"A model of {listed(self.channels)}, from {series}{counted(rows, 'row')}, with {name}"
 
     def _key(self, id: str | None) -> str | None:
         if id in self.parts:
@@ -105,6 +105,6 @@ class Model:
 def load(path: str | os.PathLike[str], detector: str | Detector | None = None) -> Model:
     """Read a model. This runs no code from the file, so a model of a plug-in needs that `detector` again."""
     with archive.reading(path, "model", FORMAT, "make one with offbeat fit") as content:
-        unfitted = storage.rebuild(content["detector"], detector)
+        unfitted = naming.rebuild(content["detector"], detector)
         parts = {data["id"]: storage.part_from_data(data, unfitted) for data in content["series"]}
-        return Model(parts, content["detector"], content["options"], content["notes"])
+        return Model(parts, content["detector"], content["options"], content["notes"], content["unfitted"])

@@ -20,8 +20,9 @@ from offbeat.monitor.feed.cells import moment
 from offbeat.monitor.feed.columns import Columns, as_columns
 from offbeat.monitor.feed.notes import Notes
 from offbeat.monitor.judging.episodes import Event
+from offbeat.monitor.profile import Part
 from offbeat.monitor.records import NO_TIME
-from offbeat.monitor.tracker import Part, Tracker
+from offbeat.monitor.tracker import LATE, Tracker
 
 FORMAT = 1
 
@@ -46,7 +47,9 @@ class Monitor:
         """Where the caller is in its input: anything that JSON can hold. It is saved with the state."""
         self.log = Notes()
         self.feed = Feed(parts, reading, self.log)
-        self._digest = archive.digest(*(part.profile.values for part in parts.values()))
+        profiles = [part.profile for part in parts.values()]
+        names = np.frombuffer(ascii([list(parts), [one.channels for one in profiles]]).encode(), np.uint8)
+        self._digest = archive.digest(names, *(x for one in profiles for x in (one.values, one.calibration)))
         self._values, self._time, self._source = (
             np.empty((1, 0)),
             np.empty(1, np.int64),
@@ -122,6 +125,8 @@ class Monitor:
             self._time[0], zone = moment(row[layout.time[0]], layout.form) if layout.time else (NO_TIME, None)
         except (LookupError, TypeError, ValueError, OverflowError):
             return None
+        if self.feed.first_time == self._time[0]:
+            return None
         if len(values) != self._values.shape[1]:
             self._values = np.empty((1, len(values)))
         self._values[0], self._source[0] = values, self.rows
@@ -145,7 +150,7 @@ class Monitor:
         finally:
             if tracker.passed_over:
                 kind, first, count = tracker.passed_over
-                self.log.add(kind, first, count=count)
+                (self.log.add if kind is LATE else self.log.lose)(kind, first, count=count)
                 tracker.passed_over = None
 
     def _start(self, series: str | None) -> Tracker | None:

@@ -2,12 +2,11 @@
 
 import time
 from datetime import UTC, datetime, timezone, tzinfo
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from offbeat.arrays import Floats, Ints
-from offbeat.detectors import Detector
 from offbeat.errors import InputError
 from offbeat.incidents import Options
 from offbeat.incidents.options import SIGNS
@@ -18,7 +17,7 @@ from offbeat.monitor.judging.episodes import Episode, Event, Teller
 from offbeat.monitor.judging.judge import Judge
 from offbeat.monitor.judging.routines import Occurrence
 from offbeat.monitor.matching import require_step
-from offbeat.monitor.profile import Profile, microseconds, zone_from_text, zone_text
+from offbeat.monitor.profile import Part, microseconds, zone_from_text, zone_text
 from offbeat.monitor.records import NO_TIME, Records
 from offbeat.series import on_wall_clock
 
@@ -26,13 +25,6 @@ LATE = "Passed over {} whose time was late or repeated."
 OTHER_ZONE = "Passed over {} whose time has a zone where the first had none, or the other way round."
 STEP_ROWS = 16
 """The step is checked on so many first rows."""
-
-
-class Part(NamedTuple):
-    """A model's share for one series."""
-
-    detector: Detector
-    profile: Profile
 
 
 class Tracker:
@@ -127,6 +119,7 @@ class Tracker:
     def state(self) -> dict[str, Any]:
         return {
             "judged": self.judged,
+            "sensitivity": self._options.sensitivity,
             "zone": zone_text(self._zone),
             "arrays": self._arrays(),
             "episodes": [episode.to_dict() for episode in self.judge.episodes],
@@ -137,12 +130,14 @@ class Tracker:
         for name, array in self._arrays().items():
             saved = state["arrays"].get(name)
             if saved is None or (saved.shape, saved.dtype) != (array.shape, array.dtype):
-                raise InputError("The state is of another model; delete it, or give another file.")
+                raise ValueError(f"{name} does not fit")  # the kernels trust these
             array[...] = saved
         self.judged = state["judged"]
         self.judge.episodes = [Episode.from_dict(episode) for episode in state["episodes"]]
         self.judge.routines.seen = [Occurrence(*one) for one in state["departures"]]
         self._set_zone(bool(self._clock["is_timed"][0]), zone_from_text(state["zone"]))
+        if state["sensitivity"] != self._options.sensitivity:
+            self.judge.set_limits_anew()
 
     def _arrays(self) -> dict[str, Records]:
         scorer = {f"scorer.{name}": array for name, array in self._trailing.memory.items()}

@@ -7,6 +7,7 @@ from typing import Any
 
 from offbeat.incidents.survey import FEWEST_ROWS
 from offbeat.io import ReadOptions, cells, names
+from offbeat.io.options import Stated
 from offbeat.monitor.feed.columns import Columns, from_records
 from offbeat.monitor.feed.notes import Notes
 from offbeat.monitor.matching import MADE_UP, positions
@@ -20,7 +21,8 @@ class Lines:
 
     def __init__(self, channels: Collection[str], reading: ReadOptions, notes: Notes) -> None:
         self.form: dict[str, Any] = {}
-        self._channels, self._reading, self._notes = list(channels), reading, notes
+        self._channels, self._notes = list(channels), notes
+        self._stated_separator = Stated.of(reading).separator
         self._by_name = not all(map(MADE_UP.fullmatch, channels))
         self._titles: list[str] = []
         self._keys: dict[str, None] = {}
@@ -81,8 +83,8 @@ class Lines:
         return len({cell.strip().casefold() for cell in row} & {name.casefold() for name in self._channels})
 
     def _separator(self, line: str) -> str:
-        if given := self._reading.get("separator"):
-            return {"tab": "\t", "space": " "}.get(given, given)
+        if self._stated_separator:
+            return self._stated_separator
         # A comma beside a semicolon is a decimal mark.
         return max(SEPARATORS, key=lambda mark: (len(_split(line, mark)) - 1) * (1 if mark == "," else 3))
 
@@ -91,7 +93,7 @@ class Lines:
         rows: list[Any] = [_split(line, separator) for line in lines if line != title]
         broken = {k for k, row in enumerate(rows) if len(row) != len(header)}
         for k in sorted(broken):
-            self._notes.add(MALFORMED, first + k, separator.join(rows[k]))
+            self._notes.lose(MALFORMED, first + k, separator.join(rows[k]))
             rows[k] = [None] * len(header)
         found = dict(zip(header, zip(*rows, strict=True), strict=False))
         return Columns(found, broken=broken, comma_is_decimal=separator == ";")
@@ -100,7 +102,7 @@ class Lines:
         records = list(map(_record, lines))
         broken = {k for k, record in enumerate(records) if not record}
         for k in sorted(broken):
-            self._notes.add(MALFORMED, first + k, lines[k])
+            self._notes.lose(MALFORMED, first + k, lines[k])
         columns = from_records(records)
         if self._records < FEWEST_ROWS:
             self._keys |= dict.fromkeys(columns.cells)

@@ -4,6 +4,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from offbeat.monitor import Event, Monitor
@@ -48,7 +49,7 @@ class Watch:
 
         So a kill between the two repeats them, and never loses them.
         """
-        monitor, saved, save_at, look_at = self.monitor, self.monitor.rows, 0.0, 0.0
+        monitor, saved, save_at, look_at, given_up = self.monitor, self.monitor.rows, 0.0, 0.0, 0
         self._heard = {id: (tracker.judged, self._began, None) for id, tracker in monitor.trackers.items()}
         try:
             for events in source:
@@ -58,6 +59,9 @@ class Watch:
                 tell(events)
                 for news in monitor.log.news():
                     note(news)
+                for id, why in islice(monitor.unchecked.items(), given_up, None):
+                    note(f"Cannot check {id}: {why}")
+                given_up = len(monitor.unchecked)
                 if self._state and (events or (monitor.rows != saved and now >= save_at)):
                     began, saved = time.monotonic(), monitor.rows
                     monitor.save(self._state)

@@ -69,9 +69,11 @@ class Text:
         position["form"] = self._lines.form
         return events
 
-    def finish(self) -> Iterator[list[Event]]:
+    def finish(self, may_grow: bool = False) -> Iterator[list[Event]]:
         """The input has ended, perhaps with no line end."""
-        if self._rest:
+        if self._rest and may_grow:
+            self._monitor.log.add("The last line has no line end yet, so it is left for the next run.")
+        elif self._rest:
             yield self.take(b"\n")
         self._lines.require_channels()
 
@@ -105,8 +107,13 @@ def from_stdin(monitor: Monitor, reading: ReadOptions) -> Iterator[list[Event]]:
         yield text.take(block)
 
 
-def from_file(monitor: Monitor, reading: ReadOptions, path: str, follows: bool) -> Iterator[list[Event]]:
-    """From where the state stopped, if the file is still that one. A replaced or cut file is read anew."""
+def from_file(
+    monitor: Monitor, reading: ReadOptions, path: str, follows: bool, resumes: bool = False
+) -> Iterator[list[Event]]:
+    """From where the state stopped, if the file is still that one. A replaced or cut file is read anew.
+
+    If a later run `resumes` it, a line that may be half written is left to that run.
+    """
     text = Text(monitor, reading)
     while True:
         try:
@@ -128,7 +135,7 @@ def from_file(monitor: Monitor, reading: ReadOptions, path: str, follows: bool) 
                 if block := file.read(BLOCK):
                     yield text.take(block)
                 elif is_replaced or not follows:
-                    yield from text.finish()
+                    yield from text.finish(may_grow=resumes and not is_replaced)
                     break
                 else:
                     time.sleep(TICK)

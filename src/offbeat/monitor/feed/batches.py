@@ -11,15 +11,15 @@ from offbeat.arrays import Floats, Ints
 from offbeat.errors import InputError
 from offbeat.io import ReadOptions
 from offbeat.io.ids import spell_id
+from offbeat.io.options import Stated
 from offbeat.io.wording import listed, quoted
 from offbeat.monitor.feed.cells import moment, number
 from offbeat.monitor.feed.columns import Columns
 from offbeat.monitor.feed.layout import Layout, find_layout
 from offbeat.monitor.feed.notes import Notes
 from offbeat.monitor.matching import NO_TIMES, positions
-from offbeat.monitor.profile import microseconds
+from offbeat.monitor.profile import Part, microseconds
 from offbeat.monitor.records import NO_TIME
-from offbeat.monitor.tracker import Part
 
 MOST_SERIES = 10_000
 """How many ids a model of one nameless series is applied to."""
@@ -48,7 +48,10 @@ class Feed:
         self.width = 0
         self.sources: dict[str | None, list[str]] = {}
         """For each series, the columns that hold its channels."""
-        self.decimal = "," if reading.get("decimal") == "," else None
+        self.decimal = "," if Stated.of(reading).decimal == "," else None
+        self.first_time: int | None = None
+        """The first row's, if the feed has columns that could be ids but are not used as such."""
+        self._first_ids: dict[str, str] = {}
         self._parts, self._reading, self._notes = parts, reading, notes
         self._strangers = 0
 
@@ -60,6 +63,8 @@ class Feed:
             return
         times, zones, usable = self._times(columns, first)
         usable[:skipped] = False
+        if self.layout.unused_ids and self.layout.time and usable.any():
+            self._require_one_series(columns, times, usable)
         numbers: dict[str, Floats] = {}
         for series, rows in self._groups(cells, count, usable):
             names = self._sources(series, columns)
@@ -85,10 +90,24 @@ class Feed:
                     self._notes.add(NO_TIMES)
                 return row
             self._strangers += 1
-            self._notes.add("Passed over {} of no series that the model knows.", first + row)
+            self._notes.lose("Passed over {} of no series that the model knows.", first + row)
             if self._strangers >= PATIENCE:
                 raise InputError(f"No row names the model's series, {listed(self._parts)}; check --id.")
         return len(columns)
+
+    def _require_one_series(self, columns: Columns, times: Ints, usable: Any) -> None:
+        """A long table, taken for one series, would have all but one of its series passed over as repeats."""
+        assert self.layout
+        if self.first_time is None:
+            self.first_time = int(times[usable.argmax()])
+        for name in columns.cells.keys() & self.layout.unused_ids:
+            for row in np.flatnonzero(times == self.first_time).tolist():
+                id = spell_id(columns.cells[name][row])
+                if self._first_ids.setdefault(name, id) != id:
+                    raise InputError(
+                        f"The column {quoted(name)} seems to name several series; "
+                        "give it as --id to judge each by this model, or give --id none."
+                    )
 
     def _sources(self, series: str | None, columns: Columns) -> list[str]:
         assert self.layout
@@ -140,7 +159,7 @@ class Feed:
         usable = times != NO_TIME
         for row in np.flatnonzero(~usable).tolist():
             if row not in columns.broken:
-                self._notes.add("Passed over {} without a readable time.", first + row, column[row])
+                self._notes.lose("Passed over {} without a readable time.", first + row, column[row])
         return times, zones, usable
 
     def _moment(self, cell: Any, row: int) -> tuple[int, tzinfo | None]:

@@ -26,6 +26,8 @@ class Layout:
     """None, one, or a date and a time of day."""
     form: str | None
     id: tuple[str, ...]
+    unused_ids: tuple[str, ...]
+    """Named as ids usually are, where neither the model nor the user spoke of any."""
 
 
 def find_layout(
@@ -46,7 +48,8 @@ def find_layout(
             raise InputError(f"The model holds the series {listed(ids)}; give the rows a column of ids.")
         if not id and (len(ids) > 1 or any(map(names.is_id, others))):
             return None
-    return Layout(() if form == "order" else time, form, id)
+    unused = () if id or options.get("id") else tuple(filter(names.is_id, free))
+    return Layout(() if form == "order" else time, form, id, unused)
 
 
 def _named(option: str | None, row: Collection[str], flag: str) -> tuple[str, ...]:

@@ -9,6 +9,8 @@ class Notes:
     """A kind is a sentence with `{}` where a count of rows goes."""
 
     def __init__(self) -> None:
+        self.lost = 0
+        """How many rows could not be read, and so were never judged."""
         self._counts: dict[str, int] = {}
         self._firsts: dict[str, str] = {}
         self._told: dict[str, int] = {}
@@ -20,6 +22,11 @@ class Notes:
             shown = "" if example is None else f", {quoted(example)}"
             self._firsts[kind] = "" if row is None else f" (first: data row {row + 1:,}{shown})"
         self._counts[kind] = self._counts.get(kind, 0) + count if "{}" in kind else 1
+
+    def lose(self, kind: str, row: int, example: object = None, count: int = 1) -> None:
+        """`add`, for rows that are lost."""
+        self.lost += count
+        self.add(kind, row, example, count)
 
     def all(self) -> list[str]:
         return [self._sentence(kind) for kind in self._counts]

@@ -11,7 +11,7 @@ from offbeat.incidents.channels import LARGEST_CHANGE, SPREAD_ROWS
 from offbeat.incidents.shapes import HILL
 from offbeat.incidents.wobble import LATE_ROWS
 from offbeat.monitor import records as r
-from offbeat.monitor.judging.cycle import SHARP_PERIOD, around, learn, lock_on, shortfall
+from offbeat.monitor.judging.cycle import SHARP_PERIOD, around, learn, lock_on, resume_drift, shortfall
 from offbeat.monitor.judging.outages import BRIDGED, follow_feed, note_peak
 from offbeat.monitor.judging.signals import LAST, judge_signal, take
 from offbeat.monitor.records import ENDED, IDLE, JUMP, LEVEL, OPEN, OPENED, OUTAGE, RELATION, SHAPE, SPREAD
@@ -23,6 +23,8 @@ ECHO_ROWS = 96
 """Scores echo a departure or a seam until they have been ordinary for so many rows."""
 UNBACKED = 2.0
 """A departure of several rows that the detector does not see must pass its limit up to so many times."""
+LONG_PAUSE = 0.25
+"""Over a pause of this share of the history, a drift need not have gone on."""
 LOCK_HOURS = 48
 """For how long after a clock change a cycle may shift."""
 
@@ -50,13 +52,16 @@ def judge(
         t, now = progress.row, rows[row]
         segment = (t - progress.first) >> progress.segment
         progress.times[t & LAST], progress.sources[t & LAST] = now.time, now.source
-        all_known = True
+        all_known, jump, progress.slot = True, now.slot - progress.slot, now.slot
+        is_long_pause = progress.learns and (jump > LONG_PAUSE * progress.live or now.slot < 0 > jump)
         for c in range(len(channels)):
             channel, own, cycle = channels[c], tracks[c], cycles[c]
             if now.clock_changed and channel.traits.is_calendar and progress.hour:
                 cycle[r.MISFIT] = 0
                 channel.first_shift, channel.lock_step = channel.shift, progress.hour
                 channel.lock_until = t + LOCK_HOURS * progress.hour
+            if is_long_pause and channel.traits.drift:
+                resume_drift(channel, cycle, now.slot, jump, progress.live, values[row, c])
             if not np.isnan(scores[row, c]):
                 channel.doubt = min(max(STANDS_OUT / (scores[row, c] + 1e-9), 1.0), UNBACKED)
             follow_feed(channel, own[OUTAGE], t, values[row, c], now.absent, segment, progress.settle)
@@ -107,7 +112,7 @@ def _value(
 ) -> float:
     """The checks of the value itself. Gives the value that was expected."""
     t, traits, level, track = progress.row, channel.traits, signals[LEVEL], tracks[LEVEL]
-    line = traits.centre + traits.drift * slot
+    line = traits.centre + channel.lift + traits.drift * slot
     base = track.base if track.state == OPEN else level.base
     phase, usual, season, low, high = 0, 0.0, 0.0, 0.0, 0.0
     if traits.period:

@@ -1,4 +1,4 @@
-"""Kernels for a channel's cycle: what it expects of a row, and what it learns from one."""
+"""Kernels for a channel's cycle and drift: what it expects of a row, and what it learns from one."""
 
 from typing import Any
 
@@ -19,6 +19,24 @@ SHARP_PERIOD = 48
 """... if it follows the calendar and has at least this many rows."""
 CLOCK_MEMORY = 16
 """After a clock change, the cycle follows whichever clock has fitted about so many rows best."""
+DRIFT_REACH = 4
+"""A drift may go on, unseen, for at most this many times the history that showed it."""
+
+
+@kernel
+def resume_drift(channel: Any, cycle: Floats, slot: int, jump: int, history: int, value: float) -> None:
+    """After a `jump` of so many slots, take as much of the drift as `value` bears out, or else none.
+
+    It may have gone on, stopped, or been undone as far as the history's start.
+    """
+    traits, grown = channel.traits, 0.0
+    if not np.isnan(value):
+        season = cycle[SEASON, (slot + channel.shift) % traits.period] if traits.period else 0.0
+        line = traits.centre + channel.lift + traits.drift * slot
+        most = min(max(jump, -DRIFT_REACH * history), DRIFT_REACH * history)
+        grown = jump + (value - line - season - channel.level) / traits.drift
+        grown = min(max(grown, min(most, -history)), max(most, 0))
+    channel.lift += traits.drift * (grown - jump)
 
 
 @kernel

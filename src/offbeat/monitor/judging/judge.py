@@ -48,7 +48,8 @@ class Judge:
         """
         first = Judge(self._profile, self.teller, "normal")
         first._replay(scores)
-        self.memory.signals["limits"] = first.memory.signals["limits"]
+        for name in "limits", "ceilings":
+            self.memory.signals[name] = first.memory.signals[name]
         self.memory.channels["limits"] = first.memory.channels["limits"]
         self.memory.channels["limits"][:, r.SCORES] = np.inf
         return self._replay(scores)
@@ -63,6 +64,11 @@ class Judge:
         channels["repeats"] = channels["blanks"] = 0
         lost = ~(traits["is_calendar"] & knows_phase)
         channels["lock_until"] = row + lost * np.minimum(traits["period"], LOCK_ROWS)
+
+    def set_limits_anew(self) -> None:
+        """For a state that was saved at another sensitivity."""
+        limits.renew_outages(self.memory.channels, self._sensitivity)
+        self._renew_limits()
 
     def run(
         self, rows: Records, values: Floats, scores: Floats32, expected: Floats

@@ -6,7 +6,7 @@ from offbeat.arrays import Floats
 from offbeat.detectors.trailing import STANDS_OUT
 from offbeat.incidents import feed, tail
 from offbeat.incidents.channels import LEAST_LEVEL, LEAST_SPREAD
-from offbeat.incidents.limits import OF_SWING, QUANTA, SWING_ROWS
+from offbeat.incidents.limits import OF_SWING, QUANTA, SWING_ROWS, WIDE
 from offbeat.incidents.options import RARITY, STRICTNESS
 from offbeat.incidents.texture import typical
 from offbeat.monitor import records as r
@@ -27,6 +27,8 @@ JUMP_MARGIN = 1.3
 """A forecast was fitted to the very rows that set its limit."""
 TRIALS = 8.0
 """A monitor runs for longer than its limits remember, so they are set for so many such spans."""
+LASTING_ROWS = 32
+"""From this length on, a departure by more than the usual range is a fault, unless it is habit."""
 BEYOND_OUTAGE = 1.5
 """An outage must last this many times as long as the history's second longest, which may be a weekend."""
 
@@ -53,7 +55,12 @@ def renew(channels: Records, signals: Records, segment: int, sensitivity: str) -
                 )
                 if scale > finest and (signal["peaks"][scale] >= 0).sum() * segment < FEW * length:
                     found = max(found, signal["limits"][scale - 1] / strictness)
-                signal["limits"][scale] = strictness * max(found, swing * min(length / SWING_ROWS, 1))
+                large = np.inf
+                if kind == r.LEVEL and length >= LASTING_ROWS and found < np.inf:
+                    large = _too_large(signal["peaks"][scale], float(traits["span"])) * len(channels) ** WIDE
+                floor = max(swing * min(length / SWING_ROWS, 1), grain)
+                signal["limits"][scale] = strictness * max(min(found, large), floor)
+                signal["ceilings"][scale] = strictness * max(large, floor)
         jumps = _limit(channel["peaks"][r.JUMPS], least + QUANTA * quantum, trials, 1, is_heavy)
         # A long cycle with a period of its own slips by a row now and then, and its edges would be jumps.
         slips = traits["period"] > r.ORDER and not traits["is_calendar"]
@@ -97,3 +104,8 @@ def _limit(peaks: Floats, grain: float, trials: float, shortest: int, is_heavy: 
         return np.inf
     found = tail.limit(peaks, grain=grain, trials=trials, shortest=shortest, plain=True, noise=is_heavy)
     return max(found, grain, BEYOND_SEEN * np.sort(peaks)[-SEEN_TIMES * shortest])
+
+
+def _too_large(peaks: Floats, span: float) -> float:
+    """A fault in the past makes the tail look heavy, and a heavy tail could excuse anything."""
+    return max(span, BEYOND_SEEN * tail.usual_and_high(peaks[peaks >= 0])[1])

@@ -31,6 +31,7 @@ class Memory:
         channels["traits"], channels["value"], channels["forecast_from"] = profile.traits, np.nan, r.ORDER
         signals["is_used"], signals["former"] = True, np.nan
         signals["low"], signals["high"], signals["seam"] = np.inf, -np.inf, -RING
+        signals["ceilings"] = np.inf
         if related:
             signals["is_used"][:, r.RELATION] = profile.relations.any(axis=1)
         for records in channels, signals:

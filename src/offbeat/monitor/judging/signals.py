@@ -61,7 +61,8 @@ def compare(signal: Any, track: Any, t: int, finest: int, segment: int, doubt: f
         if scale <= max(finest, 2):
             signal.base = base
         signal.peaks[scale, segment] = max(signal.peaks[scale, segment], size)
-        limit = signal.limits[scale] * noise * (doubt if HOP <= length <= SEEN_ROWS else 1.0)
+        limit = signal.limits[scale] * (doubt if HOP <= length <= SEEN_ROWS else 1.0)
+        limit = min(limit, signal.ceilings[scale]) * noise
         if size > worst * limit:
             worst = size / limit
             track.state, track.kind, track.severity = OPENED, scale, worst
