@@ -1,13 +1,14 @@
 import re
 import shutil
 from dataclasses import replace
+from itertools import product
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from offbeat.report.channel_map import NO_DATA
+from offbeat.report.channel_map import KEY, MOST_ROWS, NO_DATA, by_interest, pooled
 from offbeat.report.page import report as as_page
 from tests.report.made_up import checked, findings, wide
 
@@ -193,6 +194,17 @@ def test_a_one_row_spike_among_hundreds_of_channels_shows_on_the_map_and_leads_t
     page.get_by_text("Map all 400").click()
     page.locator("#plot .ytick text").get_by_text("c7", exact=True).click()
     expect(labels(page)).to_have_text(["c7", "score"])
+
+
+def test_the_page_pools_and_ranks_a_map_as_python_does(visit):
+    """The page does both again at each zoom, so the rules stand in both languages."""
+    page, rng = visit(findings(wide(8))), np.random.default_rng(0)
+    pairs = np.array(list(product(range(len(KEY)), repeat=2)), np.int8)
+    in_page = page.evaluate("pairs => pairs.map(([a, b]) => pooled(a, b))", pairs.tolist())
+    assert in_page == pooled(pairs.T, np.array([0]))[0].tolist()
+    codes = (rng.integers(len(KEY), size=(80, 30)) * (rng.random((80, 30)) < 0.1)).astype(np.int8)
+    rows = page.evaluate("codes => mapRows({range: [0, 1]}, codes, [{channels: [5]}]).rows", codes.tolist())
+    assert [channel for [channel] in rows[:-1]] == sorted(by_interest(codes, [5])[: MOST_ROWS - 1])
 
 
 def test_missing_data_is_grey_on_the_map_and_in_the_plot(visit):
