@@ -99,7 +99,7 @@ def nightly_job_on_a_flat_channel(rng):
 @scenario
 def people_across_a_clock_change(rng):
     time = pd.date_range(
-        rng.choice(["2025-03-10", "2025-10-06"]), periods=2 * ROWS, freq="5min", tz="Europe/Berlin"
+        str(rng.choice(["2025-03-10", "2025-10-06"])), periods=2 * ROWS, freq="5min", tz="Europe/Berlin"
     )
     at_work = (time.hour >= 9) & (time.hour < 17)
     written = time if rng.random() < 0.5 else time.tz_localize(None)
