@@ -159,6 +159,14 @@ def test_a_drift_may_or_may_not_go_on_through_a_long_pause(days, level):
     assert incident.start_row == 0 and incident.expected < 600
 
 
+@pytest.mark.parametrize("stray", ["2099-01-01", "1970-01-01"])
+def test_a_stray_time_does_not_move_a_drift(stray):
+    frame = table(np.random.default_rng(0).normal(size=1500) + np.arange(1500) / 10)
+    frame.loc[1000 if stray < "2000" else 1200, "time"] = pd.Timestamp(stray)
+    events = offbeat.fit(frame[:1000]).monitor().update(frame[1000:])
+    assert {event.kind for event in events} == {"gap"}
+
+
 def test_a_fault_in_a_wandering_history_hides_no_later_one(shared):
     frame = pd.read_csv(shared / "data/exports/nab/realKnownCause/machine_temperature_system_failure.csv")
     frame.loc[9000:9200, "value"] -= 60

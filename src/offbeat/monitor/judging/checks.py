@@ -53,14 +53,15 @@ def judge(
         segment = (t - progress.first) >> progress.segment
         progress.times[t & LAST], progress.sources[t & LAST] = now.time, now.source
         all_known, jump, progress.slot = True, now.slot - progress.slot, now.slot
-        is_long_pause = progress.learns and (jump > LONG_PAUSE * progress.live or now.slot < 0 > jump)
+        is_long_pause = progress.learns and abs(jump) > LONG_PAUSE * progress.live
         for c in range(len(channels)):
             channel, own, cycle = channels[c], tracks[c], cycles[c]
             if now.clock_changed and channel.traits.is_calendar and progress.hour:
                 cycle[r.MISFIT] = 0
                 channel.first_shift, channel.lock_step = channel.shift, progress.hour
                 channel.lock_until = t + LOCK_HOURS * progress.hour
-            if is_long_pause and channel.traits.drift:
+            # Back within the history, the line is known, unless a stray time has just moved it.
+            if is_long_pause and channel.traits.drift and (jump > 0 or now.slot < 0 or channel.lift != 0):
                 resume_drift(channel, cycle, now.slot, jump, progress.live, values[row, c])
             if not np.isnan(scores[row, c]):
                 channel.doubt = min(max(STANDS_OUT / (scores[row, c] + 1e-9), 1.0), UNBACKED)

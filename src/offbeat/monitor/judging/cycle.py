@@ -35,7 +35,7 @@ def resume_drift(channel: Any, cycle: Floats, slot: int, jump: int, history: int
         line = traits.centre + channel.lift + traits.drift * slot
         most = min(max(jump, -DRIFT_REACH * history), DRIFT_REACH * history)
         grown = jump + (value - line - season - channel.level) / traits.drift
-        grown = min(max(grown, min(most, -history)), max(most, 0))
+        grown = min(max(grown, min(most, -history)), most if jump > 0 else history)
     channel.lift += traits.drift * (grown - jump)
 
 
