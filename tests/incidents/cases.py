@@ -70,7 +70,7 @@ def irregular_feed(rng):
 
 @case
 def clock_change(rng):
-    start = rng.choice(["2025-03-18", "2025-03-23", "2025-10-14", "2025-10-20"])
+    start = str(rng.choice(["2025-03-18", "2025-03-23", "2025-10-14", "2025-10-20"]))
     time = pd.date_range(start, periods=ROWS, freq="5min", tz="Europe/Berlin")
     return table(base(rng)).assign(time=time if rng.random() < 0.5 else time.tz_localize(None)), []
 
@@ -255,7 +255,7 @@ def new_state(rng):
 
 @case
 def local_habits_across_a_clock_change(rng):
-    start = rng.choice(["2025-03-23", "2025-10-19"])
+    start = str(rng.choice(["2025-03-23", "2025-10-19"]))
     time = pd.date_range(start, periods=ROWS, freq="5min", tz="Europe/Berlin")
     office = 30 * ((time.hour >= 9) & (time.hour < 17))
     frame = table(20 + office + rng.normal(size=ROWS))

@@ -172,3 +172,12 @@ def test_each_sensitivity_keeps_to_its_share_of_false_alarms():
     }
     assert raised["low"] == 0
     assert raised["normal"] <= 300 / 100 < raised["high"] <= 300 / 4
+
+
+def test_a_dip_inside_a_longer_one_is_told_whole():
+    x = 80 + np.random.default_rng(0).normal(size=6000)
+    x[3000:3200] -= 50 * np.hanning(200)
+    x[3100:3102] -= [20, 15]
+    (incident,) = pipeline.run(x, detector="zscore").incidents
+    assert incident.observed == x.min()
+    assert incident.expected > 60

@@ -1,5 +1,7 @@
 """What was expected of each channel, and which departed from it most."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from offbeat.arrays import Floats
@@ -14,6 +16,25 @@ OF_WORST = 0.5
 """... and by this share of what the worst does."""
 OF_DEVIATION = 0.05
 """Channels are ranked in units of their typical change plus this share of their deviation."""
+
+
+def stacked(group: list[Flag], channels: list[Channel]) -> list[Flag]:
+    """A departure inside another was measured against that one, so the whole departure is their sum."""
+    first, last = span(group)
+    totals: dict[int, Floats] = {}
+    for flag in group:
+        if flag.cause == "level" and flag.off is not None:
+            if flag.channel not in totals:
+                totals[flag.channel] = np.zeros(last - first)
+            totals[flag.channel][flag.start - first : flag.stop - first] += flag.off
+    by_index = {channel.index: channel for channel in channels}
+
+    def whole(flag: Flag) -> Flag:
+        off = totals[flag.channel][flag.start - first : flag.stop - first]
+        summed = by_index[flag.channel].flag("level", flag.start, off, flag.severity)
+        return replace(summed, rhythm=flag.rhythm) if summed.sign == flag.sign else flag
+
+    return [whole(flag) if flag.cause == "level" else flag for flag in group]
 
 
 def expected_values(values: Floats, channels: list[Channel], groups: list[list[Flag]]) -> Floats:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from offbeat import durations
 from offbeat.errors import InputError
 from offbeat.series import Series
 
@@ -19,8 +20,6 @@ RARITY = {"low": 20.0, "normal": 1.0, "high": 0.1}
 STRICTNESS = {"low": 1.3, "normal": 1.0, "high": 0.85}
 """... and multiplies every limit by, since real data has more surprises than its tail foretells."""
 SIGNS = {"up": (0, 1), "down": (0, -1), "both": (-1, 0, 1)}
-SECONDS = {"ms": 0.001, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60}
-SECONDS |= {"h": 3600, "hour": 3600, "d": 86400, "day": 86400, "w": 604800, "week": 604800}
 LONGEST_SECONDS = 9e9
 """What a count of nanoseconds can hold."""
 
@@ -95,10 +94,8 @@ def _duration(given: Duration | None) -> int | np.timedelta64:
 
         if pd.Timedelta(given) >= pd.Timedelta(0):
             return pd.Timedelta(given).to_timedelta64()
-    part = r"(\d{1,9}(?:\.\d+)?)\s*(" + "|".join(SECONDS) + r")s?(?![a-z])\s*"
-    text = str(given).strip().lower()
-    seconds = sum(float(amount) * SECONDS[unit] for amount, unit in re.findall(part, text))
-    if not re.fullmatch(f"(?:{part})+", text) or seconds > LONGEST_SECONDS:
+    seconds = durations.parse(str(given).lower())
+    if seconds is None or seconds > LONGEST_SECONDS:
         raise InputError(
             f"Give the minimum duration as a count of rows or like 90s, 15m or 2h, not {given!r}."
         )

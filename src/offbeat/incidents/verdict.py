@@ -7,7 +7,6 @@ import numpy as np
 
 from offbeat.arrays import Bools, Floats
 from offbeat.compiled import map_channels
-from offbeat.errors import InputError
 from offbeat.evidence import Evidence
 from offbeat.incidents import blame, feed, joining, shapes, wording
 from offbeat.incidents.channels import Channel
@@ -40,10 +39,7 @@ class Verdict:
 def judge(surveyed: Survey, evidence: Evidence) -> Verdict:
     """Judge any detector's evidence against the series that it came from."""
     series, options, normal, channels = surveyed.series, surveyed.options, surveyed.normal, surveyed.channels
-    if evidence.scores.shape != (len(series),) or not np.isfinite(evidence.scores).all():
-        raise InputError(
-            "The detector must give one finite score for each row; try offbeat.testing.check_detector."
-        )
+    evidence.require_scores(len(series))
     strictness, rarity = STRICTNESS[options.sensitivity], RARITY[options.sensitivity]
     burden = Burden(surprise(evidence, normal), strictness, rarity, normal, len(channels))
     flags = surveyed.outages + _value_flags(surveyed, evidence, burden)
@@ -54,7 +50,9 @@ def judge(surveyed: Survey, evidence: Evidence) -> Verdict:
     # Echoes are dropped before a direction is, or the echo of an unwanted dip would be reported as a rise.
     wanted = [flag for group in joining.join(flags, len(series)) for flag in group if flag.sign in signs]
     groups = [group for group in joining.join(wanted, len(series)) if _lasts(group, series, shortest)]
-    groups = [shapes.with_usual_values(group, channels, evidence) for group in groups]
+    groups = [
+        shapes.with_usual_values(blame.stacked(group, channels), channels, evidence) for group in groups
+    ]
     expected = blame.expected_values(series.values, channels, groups)
     groups = [
         [flag for flag in blame.ranked(group, channels, expected, evidence) if flag.sign in signs]
