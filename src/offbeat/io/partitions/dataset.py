@@ -99,7 +99,7 @@ def _heads(paths: list[str], is_lone: bool) -> dict[str, Any]:
     for path in paths:
         firsts.setdefault(tuple(_places(path).values()), path)
         folders[PurePath(path).parent].append(path)
-    heads = {}
+    heads: dict[str, Any] = {}
     for path in [*islice(firsts.values(), 3), *max(folders.values(), key=len)[:3], paths[-1]]:
         with suppress(*UNREADABLE, StopIteration):
             file = parquet.ParquetFile(path)
