@@ -52,7 +52,8 @@ def one_channel(history, x):
     for width in (6, 10, 24, 48, 96, 192, 300):
         hop = max(2, width // 6)
         pair = standardised(features(history[:, 0], width, hop), features(x[:, 0], width, hop))
-        precision = np.linalg.pinv(0.95 * np.cov(pair[0].T) + 0.05 * np.eye(19))
+        covariance = np.cov(pair[0].T) if len(pair[0]) > 19 else np.eye(19)
+        precision = np.linalg.pinv(0.95 * covariance + 0.05 * np.eye(19))
         old, new = standardised(*(np.sqrt(np.einsum("wi,ij,wj->w", z, precision, z)) for z in pair))
         usual, novelty = np.sort(to_rows(old, len(history), width, hop)), to_rows(new, len(x), width, hop)
         ranks = np.searchsorted(usual, novelty, side="right") / len(usual)

@@ -11,8 +11,9 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
+from multiprocessing import resource_tracker
 from operator import length_hint
 from typing import Any, Generic, TypeVar
 
@@ -113,7 +114,8 @@ class _Process(Generic[Job]):
     def give(self, job: Job) -> None:
         future: Future[Any] = Future()
         try:
-            future = self._pool.submit(_run, _packed(job) or b"")
+            with _ctrl_c_held():  # the first job starts the process
+                future = self._pool.submit(_run, _packed(job) or b"")
         except BrokenExecutor as error:
             future.set_exception(error)
         self.queue.append((job, future))
@@ -128,6 +130,25 @@ class _Process(Generic[Job]):
 
     def stop(self) -> None:
         self._pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """A process started in here stays deaf to Ctrl-C, which would end its imports with a traceback."""
+    if os.name != "posix" or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    resource_tracker.ensure_running()  # its own start would lift the mask
+    pressed: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))  # if a thread gets it
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.signal(signal.SIGINT, handler)
+        if pressed:
+            signal.raise_signal(signal.SIGINT)
 
 
 def _in_processes(
