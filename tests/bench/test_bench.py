@@ -152,3 +152,14 @@ def test_spectral_matches_its_published_results(run, shared, protocol):
     assert run("bench", str(shared / "data" / "bench"), *options.split()).exit_code == 0
     column = f"{protocol.replace('-', '_')}_vus_pr"
     assert list(results()["vus_pr"]) == pytest.approx(list(expected[column]), abs=0.002)
+
+
+def test_what_inject_writes_can_be_benchmarked(run, tmp_path):
+    wave = np.sin(np.arange(900) / 5)
+    pd.DataFrame({"time": pd.date_range("2025-03-03", periods=900, freq="h"), "a": wave}).to_csv(
+        "in.csv", index=False
+    )
+    (tmp_path / "labelled").mkdir()
+    run("inject", "in.csv", "--normal-until", "300", "-o", "labelled/1_own_tr_300.csv")
+    assert run("bench", "labelled", "--detector", "zscore", "--out", "out.csv").exit_code == 0
+    assert pd.read_csv("out.csv")["channels"].tolist() == [1]

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from offbeat import metrics
-from offbeat.bench.outputs import evaluate_file
 from offbeat.errors import InputError
+from offbeat.evaluating import evaluate_file
 
 LABELS = np.isin(np.arange(400) // 10, [7, 30]).astype(int)
 SCORES = np.random.default_rng(0).normal(2 * LABELS).round(3)

@@ -75,6 +75,20 @@ def test_fit_and_watch():
     assert "rose" in run("watch", TABLE, *READ, "--model", f"{CONTROLS}.model", "--once")
 
 
+def test_bench():
+    Path("data").mkdir()
+    frame = pd.read_csv(TABLE)[CHANNELS].assign(Label=lambda rows: (rows.index == 400).astype(int))
+    frame.to_csv(f"data/1_A{CONTROLS}\udcff_tr_200.csv", index=False)
+    Path(f"data/{TABLE}").touch()
+    Path("=own.py").write_text(
+        "class Own:\n    def fit(self, x): raise ValueError('=1\\x1b')\n    def score(self, x): pass"
+    )
+    arguments = "bench", "data", "--detector=zscore", "--detector==own.py:Own", "--jobs=1", "--out=out.csv"
+    assert run(*arguments, status=2) == run(*arguments, status=2)  # the second resumes
+    results = Path("out.csv").read_text("utf-8")
+    assert formulas(results) == [] and "\x1b" not in results and len(results.splitlines()) == 3
+
+
 def test_discover(monkeypatch):
     monkeypatch.setattr("offbeat.discover.final.MOST_SERIES_FOR_NETWORKS", 0)
     folder = ["--dir", f"=search{CONTROLS}"]

@@ -12,6 +12,7 @@ from offbeat.detectors import REGISTRY, Detector, detector
 from offbeat.detectors.adapter import Adapter
 from offbeat.detectors.confined import Confined
 from offbeat.detectors.plugins import build, load_class
+from offbeat.escaping import for_spreadsheet
 
 
 @cache
@@ -29,7 +30,8 @@ class Candidate:
     @property
     def label(self) -> str:
         name = self.name.lower() if self.name.lower() in REGISTRY else self.name
-        return " ".join([name, *(f"{key}={value!r}" for key, value in sorted(self.parameters.items()))])
+        settings = (f"{key}={value!r}" for key, value in sorted(self.parameters.items()))
+        return for_spreadsheet(" ".join([name, *settings]))
 
     def make(self, code: str | None = None) -> Detector:
         """Given a `code_digest`, a process loads a plug-in once, so edits during a run do not reach it."""

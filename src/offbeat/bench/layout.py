@@ -11,6 +11,8 @@ import pandas as pd
 
 from offbeat.arrays import Bools, Floats, finite_matrix
 from offbeat.errors import InputError
+from offbeat.escaping import printable
+from offbeat.io.cells import is_date
 from offbeat.metrics.inputs import as_flags
 
 _NAME = re.compile(r"(\d+_([^\W_][^_]*)_(?:.*_)?tr_(\d+)(?:_.*)?\.csv)(?:\.gz)?")
@@ -23,7 +25,7 @@ class BenchFile:
 
     path: Path
     name: str
-    """As in the official lists: without `.gz`."""
+    """As in the official lists: without `.gz`. Control characters are spelled out."""
     family: str
     prefix: int
     """The number of training rows."""
@@ -40,7 +42,7 @@ class BenchFile:
     def load(self) -> tuple[Floats, Bools]:
         """The values, shaped (rows, channels), and the labels. As in TSB-AD, rows with blanks are dropped."""
         try:
-            table = pd.read_csv(self.path, low_memory=False).dropna()
+            table = _without_times(pd.read_csv(self.path, low_memory=False)).dropna()
             values = table.drop(columns="Label").to_numpy(dtype=np.float64)
         except KeyError:
             raise InputError(f"{self.name} has no column named Label; the layout needs one.") from None
@@ -49,6 +51,18 @@ class BenchFile:
         if self.prefix > len(values):
             raise InputError(f"{self.name} has {len(values)} whole rows, fewer than its training prefix.")
         return finite_matrix(np.ascontiguousarray(values)), as_flags(table["Label"].to_numpy(), "labels")
+
+
+def _without_times(table: pd.DataFrame) -> pd.DataFrame:
+    """`offbeat inject` keeps a table's times. Text in any other column is damage."""
+    first = table.iloc[:, 0].dropna()
+    is_dated = len(first) and all(is_date(str(cell)) for cell in first[:100])
+    return table.iloc[:, 1:] if is_dated and first.dtype.kind not in "iuf" else table
+
+
+def stated_prefix(path: str) -> int | None:
+    """The number of training rows, if the file is named as in TSB-AD."""
+    return int(match[3]) if (match := _NAME.fullmatch(Path(path).name)) else None
 
 
 def find_files(folder: Path, listed: Path | None = None) -> tuple[list[BenchFile], list[str]]:
@@ -62,13 +76,16 @@ def find_files(folder: Path, listed: Path | None = None) -> tuple[list[BenchFile
             continue
         if not (match := _NAME.fullmatch(path.name)):
             strangers.append(path.name)
+            continue
+        file = BenchFile(path, printable(match[1]), printable(match[2]), int(match[3]))
         # A file beside its own gzipped copy counts once.
-        elif found.setdefault(match[1], BenchFile(path, match[1], match[2], int(match[3]))).path.parent != (
-            path.parent
-        ):
+        if found.setdefault(match[1], file).path.parent != path.parent:
             raise InputError(f"{match[1]} is in two folders under {folder}; give just one of them.")
     if not found:
-        raise InputError(f"{folder} has no file named like {_EXAMPLE}; check the path.")
+        raise InputError(
+            f"{folder} has no file named like {_EXAMPLE}; check the path, or name yours "
+            "NUMBER_FAMILY_tr_ROWS.csv, where ROWS counts the normal rows at the start."
+        )
     if listed is None:
         return list(found.values()), strangers
     names = _read_list(listed)

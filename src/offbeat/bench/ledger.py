@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any, TextIO
 
 from offbeat.bench.protocols import METRICS
 from offbeat.errors import InputError, OffbeatError
-from offbeat.files import atomic_text
+from offbeat.files import atomic_text, lock
 
 Row = dict[str, Any]
 Key = tuple[str, str]
@@ -83,11 +82,8 @@ def _open_alone(path: Path) -> Iterator[TextIO]:
     with _writing(path):
         file = path.open("a+", encoding="utf-8", newline="")
     try:
-        if sys.platform != "win32":
-            import fcntl
-
-            with _writing(path):
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        with _writing(path):
+            lock(file, wait=False)
         yield file
     finally:
         with _writing(path):

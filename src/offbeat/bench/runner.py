@@ -13,6 +13,7 @@ from offbeat.bench.layout import BenchFile
 from offbeat.bench.ledger import COLUMNS, NUMBERS, Row, key_of, open_ledger
 from offbeat.bench.protocols import Protocol
 from offbeat.errors import InputError, OffbeatError
+from offbeat.escaping import for_spreadsheet
 from offbeat.workers import as_finished, cores
 
 
@@ -97,8 +98,7 @@ def _died(job: _Job) -> Row:
 
 def _failed(job: _Job, why: str) -> Row:
     # One short line keeps a row to a line of the file.
-    line = " ".join(why.encode(errors="backslashreplace").decode().split())[:500]
-    return _about(job) | {"status": "failed", "error": line.lstrip("=+-@")}
+    return _about(job) | {"status": "failed", "error": for_spreadsheet(" ".join(why.split())[:500])}
 
 
 def _about(job: _Job) -> Row:

@@ -3,13 +3,11 @@
 from itertools import combinations
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from offbeat.arrays import Floats
+from offbeat.arrays import mean_interval
 from offbeat.bench.protocols import METRICS
 
-_RESAMPLES = 10_000
 _TIE = 1e-9
 
 
@@ -74,14 +72,6 @@ def comparisons(table: pd.DataFrame, metric: str, *, by_family: bool) -> list[Co
             units = (gains.groupby("family").mean() if by_family else gains).to_numpy()
             wins, losses = int((gains > _TIE).sum()), int((gains < -_TIE).sum())
             ties = len(gains) - wins - losses
-            pairs.append(Comparison(first, second, wins, ties, losses, units.mean(), _interval(units)))
+            interval = mean_interval(units) if len(units) > 1 else None
+            pairs.append(Comparison(first, second, wins, ties, losses, units.mean(), interval))
     return pairs
-
-
-def _interval(gains: Floats) -> tuple[float, float] | None:
-    if len(gains) < 2:
-        return None
-    rng = np.random.default_rng(0)
-    resampled = [rng.choice(gains, (100, len(gains))).mean(axis=1) for _ in range(_RESAMPLES // 100)]
-    low, high = np.quantile(resampled, [0.025, 0.975])
-    return float(low), float(high)

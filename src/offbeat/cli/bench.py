@@ -1,6 +1,5 @@
 """`offbeat bench`: detectors on a folder in the TSB-AD layout."""
 
-import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -10,7 +9,7 @@ from typing import Any
 
 import click
 
-from offbeat.cli.options import parameters
+from offbeat.cli.options import parameters, split_spec
 from offbeat.cli.streams import CANNOT_CHECK, progress_bar, say_error, say_note, say_notes
 from offbeat.errors import InputError
 from offbeat.files import expanded, require_safe_output
@@ -95,19 +94,14 @@ def command(
     with _progress() as progress:
         table, notes = bench.run(files, candidates, rules, out=out, jobs=jobs, progress=progress)
     say_notes(notes)
-    click.echo(standings.as_text(table, rules, metric))
     failed = table[table["status"] != "ok"]
+    if len(failed) < len(table):
+        click.echo(standings.as_text(table, rules, metric))
     for row in failed.head(MOST_FAILURES_SHOWN).itertuples():
         say_note(f"{row.detector} failed on {row.file}: {row.error}")
     if len(failed):
         say_error(f"{len(failed)} of {len(table)} runs failed, and the means leave them out.")
         sys.exit(CANNOT_CHECK)
-
-
-def split_spec(spec: str, common: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    """'NAME KEY=VALUE ...' as the name, and those parameters laid over the `common` ones."""
-    name, *settings = re.split(r"\s+(?=[\w.]+=)", spec.strip())
-    return name, common | parameters(None, None, tuple(settings))  # type: ignore[arg-type]
 
 
 @contextmanager

@@ -10,15 +10,20 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from offbeat.cli import options as shared
-from offbeat.cli.streams import CANNOT_CHECK, INCIDENTS_FOUND, progress_bar, say_errors, say_notes
+from offbeat.cli.streams import (
+    CANNOT_CHECK,
+    INCIDENTS_FOUND,
+    are_too_many,
+    progress_bar,
+    say_errors,
+    say_notes,
+)
 from offbeat.errors import InputError
 from offbeat.files import atomic_text, expanded, require_safe_outputs
 
 if TYPE_CHECKING:
     from offbeat.pipeline import Findings
 
-STRAY_SHARE = 0.01
-"""Up to this share of rows without a time pass for stray lines, such as a logger's messages."""
 _SERIES_DRAWN = {"table": 40, "json": 1, "csv": 1}
 
 
@@ -87,7 +92,7 @@ def command(
         f"Could not check {sheet.not_checked:,} of the {sheet.rows:,} rows of {path or inputs.title}; "
         "give them readable times."
         for path, sheet in findings.sheets.items()
-        if sheet.not_checked > max(1, STRAY_SHARE * sheet.rows)
+        if are_too_many(sheet.not_checked, sheet.rows)
     ]
     if failures:
         sys.stdout.flush()

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import click
 
 from offbeat import progress
-from offbeat.report.escaping import printable
+from offbeat.escaping import printable
 
 INCIDENTS_FOUND = 1
 CANNOT_CHECK = 2
@@ -15,6 +15,13 @@ INTERRUPTED = 130
 PIPE_CLOSED = 141
 
 MOST_ON_A_TERMINAL = 20
+_STRAY_SHARE = 0.01
+"""Up to this share of rows without a time pass for stray lines, such as a logger's messages."""
+
+
+def are_too_many(unread: int, rows: int) -> bool:
+    """Whether so many unread rows call for the status CANNOT_CHECK."""
+    return unread > max(1, _STRAY_SHARE * rows)
 
 
 def say_error(message: str) -> None:

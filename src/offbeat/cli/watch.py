@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from offbeat.cli import options as shared
-from offbeat.cli.detect import STRAY_SHARE
-from offbeat.cli.streams import CANNOT_CHECK, INTERRUPTED, say_errors, say_note
+from offbeat.cli.streams import CANNOT_CHECK, INTERRUPTED, are_too_many, say_errors, say_note
 from offbeat.errors import InputError
 from offbeat.files import require_safe_output
 
@@ -105,7 +104,7 @@ def command(
         sys.exit(CANNOT_CHECK)
     if not signals and not rows_before and not any(tracker.judged for tracker in monitor.trackers.values()):
         raise InputError("There were no rows to check.")
-    if monitor.log.lost > max(1, STRAY_SHARE * (monitor.rows - rows_before)):
+    if are_too_many(monitor.log.lost, monitor.rows - rows_before):
         raise InputError(
             f"Could not read {monitor.log.lost:,} rows, so they were not checked; see the notes."
         )

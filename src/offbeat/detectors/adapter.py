@@ -12,7 +12,6 @@ from offbeat.arrays import Floats, Ints
 from offbeat.detectors.base import Detector
 from offbeat.detectors.windowed import Grid, RowMeans, WindowDetector
 from offbeat.errors import InputError
-from offbeat.evidence import Evidence
 
 _VALUES_PER_WINDOW = 100
 
@@ -114,9 +113,6 @@ class SlidingWindow(WindowDetector, Adapter):
         if hasattr(model, "negative_outlier_factor_"):
             return self._row_scores(x, -model.negative_outlier_factor_)
         return self._score(x)
-
-    def _explain_scan(self, x: Floats, normal: int) -> Evidence:
-        return Evidence(self._scan(x, normal))
 
     def score_windows(self, windows: Floats) -> Floats:
         with self._blaming_the_model():

@@ -1,23 +1,20 @@
 """The training regions of the user's series: all that a search ever sees."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from offbeat import io
 from offbeat.arrays import Bools, Floats
+from offbeat.bench.layout import stated_prefix
 from offbeat.discover.cases import LEAST_ROWS
 from offbeat.errors import InputError
 from offbeat.incidents import Options
 from offbeat.progress import Listener
 from offbeat.rhythm import as_rates
 from offbeat.series import Series
-
-_PREFIX_IN_NAME = re.compile(r"^\d+_[^\W_][^_]*_(?:.*_)?tr_(\d+)[_.]")
 
 
 class Region(NamedTuple):
@@ -36,8 +33,9 @@ def read_regions(
     regions, notes, short, cut = [], [], 0, 0
     for done, path in enumerate(paths):
         progress(done, len(paths), "Reading")
-        named = None if normal_until else _PREFIX_IN_NAME.search(Path(path).name)
-        options = Options(normal_until=named[1] if named else normal_until)
+        prefix = None if normal_until else stated_prefix(path)
+        named = prefix is not None
+        options = Options(normal_until=prefix if named else normal_until)
         notes += ["Took only the training prefix of files named as in TSB-AD."] if named else []
         try:
             for series in io.read_each(path, **reading).values():

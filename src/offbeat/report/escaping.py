@@ -1,3 +1,0 @@
-"""Moved to offbeat.escaping."""
-
-from offbeat.escaping import printable as printable
