@@ -21,8 +21,7 @@ import pandas as pd
 
 from offbeat import OffbeatError, metrics
 from offbeat.bench import Candidate, find_files
-from offbeat.cli.bench import split_spec
-from offbeat.cli.options import parameters
+from offbeat.cli.options import parameters, split_spec
 from offbeat.detectors import DEFAULT
 from offbeat.workers import as_finished
 

@@ -64,7 +64,7 @@ def measure(way, size):
     if isinstance(way, Call):
         *_, peak, printed = python(["-m", "benchmarks.speed.calls", size, *words])
         return [*map(float, printed.split()), peak]
-    return fastest(partial(whole_process, words, way.compiles))
+    return fastest(partial(whole_process, words, way.compiles), size)
 
 
 def figure(number):

@@ -54,7 +54,7 @@ def peer_scan(size, name):
     from benchmarks import peers
 
     detector, x = getattr(peers, name)(), _values(size)
-    detector.scan(x[:1000])  # they compile in every process, for longer than a repeat may take
+    detector.scan(x[:1000])  # they compile in every process
     return partial(detector.scan, x)
 
 
@@ -140,4 +140,4 @@ def _timed(call):
 
 if __name__ == "__main__":
     size, function, *arguments = sys.argv[1:]
-    print(*fastest(partial(_timed, globals()[function](size, *arguments))))
+    print(*fastest(partial(_timed, globals()[function](size, *arguments)), size))

@@ -73,8 +73,8 @@ PARTS = {
     ],
     "detectors": [
         *call("`neighbors`", "scan neighbors", ["small"], "STUMPY", "peer_scan Stumpy"),
-        *call("`neighbors`", "scan neighbors", ["wide", "large"], "KMeansAD", "peer_scan KMeansAD"),
-        *call("`neighbors`", "scan neighbors", ["huge"]),
+        *call("`neighbors`", "scan neighbors", ["large"], "KMeansAD", "peer_scan KMeansAD"),
+        *call("`neighbors`", "scan neighbors", ["wide", "huge"]),
         *call("`spectral`", "spectral", ["small", "wide", "large"], "plain NumPy", "plain_spectral"),
         *call("`zscore`", "scan zscore"),
     ],
@@ -88,7 +88,7 @@ PARTS = {
         *command("detect {csv} --report out.html --scores out.scores.csv"),
     ],
     "metrics": [
-        *call("`metrics.evaluate`", "evaluate", ["small", "medium"], "TSB-AD", "tsb_ad"),
+        *call("`metrics.evaluate`", "evaluate", ["small"], "TSB-AD", "tsb_ad"),
         *call("`metrics.evaluate`", "evaluate", ["large", "huge"]),
         *command("evaluate {scores.csv}"),
     ],

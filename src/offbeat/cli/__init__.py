@@ -36,7 +36,7 @@ def _exit_statuses() -> Iterator[None]:
     except click.exceptions.Exit:
         raise
     except click.ClickException as error:
-        error.message = _printable_lines(error.message)  # it may quote a file's name
+        error.message = _printable_lines(error.message)  # type: ignore[misc]  # it may quote a name
         raise
     except (KeyboardInterrupt, click.Abort):
         status = INTERRUPTED
