@@ -27,8 +27,8 @@ JUMP_MARGIN = 1.3
 """A forecast was fitted to the very rows that set its limit."""
 TRIALS = 8.0
 """A monitor runs for longer than its limits remember, so they are set for so many such spans."""
-LASTING_ROWS = 32
-"""From this length on, a departure by more than the usual range is a fault, unless it is habit."""
+LASTING_ROWS, BEYOND_HIGH = 32, 3.0
+"""From this length on, a departure by more than the usual range, and so many high peaks, is a fault."""
 BEYOND_OUTAGE = 1.5
 """An outage must last this many times as long as the history's second longest, which may be a weekend."""
 
@@ -108,4 +108,4 @@ def _limit(peaks: Floats, grain: float, trials: float, shortest: int, is_heavy: 
 
 def _too_large(peaks: Floats, span: float) -> float:
     """A fault in the past makes the tail look heavy, and a heavy tail could excuse anything."""
-    return max(span, BEYOND_SEEN * tail.usual_and_high(peaks[peaks >= 0])[1])
+    return max(span, BEYOND_HIGH * tail.usual_and_high(peaks[peaks >= 0])[1])
