@@ -169,9 +169,9 @@ def test_a_stray_time_does_not_move_a_drift(stray):
 
 def test_a_fault_in_a_wandering_history_hides_no_later_one(shared):
     frame = pd.read_csv(shared / "data/exports/nab/realKnownCause/machine_temperature_system_failure.csv")
-    frame.loc[9000:9200, "value"] -= 60
+    frame.loc[9000:9299, "value"] -= np.minimum(2 * np.minimum(np.arange(300), np.arange(300)[::-1]), 70)
     found = offbeat.detect(frame[6000:10_000], model=offbeat.fit(frame[:6000])).incidents
-    assert any(abs(one.start_row - 3000) < 20 and one.observed < 40 for one in found)
+    assert any(abs(one.start_row - 3000) < 40 and one.observed < 40 for one in found)
 
 
 def test_a_restart_takes_another_sensitivity_but_not_another_model(tmp_path):

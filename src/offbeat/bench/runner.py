@@ -1,7 +1,7 @@
 """Running detectors over benchmark files."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from offbeat.bench.ledger import COLUMNS, NUMBERS, Row, key_of, open_ledger
 from offbeat.bench.protocols import Protocol
 from offbeat.errors import InputError, OffbeatError
 from offbeat.escaping import for_spreadsheet
+from offbeat.progress import Listener
 from offbeat.workers import as_finished, cores
 
 
@@ -38,7 +39,7 @@ def run(
     *,
     out: Path | None = None,
     jobs: int | None = None,
-    progress: Callable[[int, int, str], None] | None = None,
+    progress: Listener | None = None,
 ) -> Results:
     """Measure every candidate on every file, but for those whose results `out` already holds."""
     window = "period" if protocol.window is None else protocol.window

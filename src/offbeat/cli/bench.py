@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from offbeat.cli.options import parameters, split_spec
 from offbeat.cli.streams import CANNOT_CHECK, progress_bar, say_error, say_note, say_notes
 from offbeat.errors import InputError
 from offbeat.files import expanded, require_safe_output
+from offbeat.progress import Listener
 
 SECONDS_BETWEEN_LOG_LINES = 10
 MOST_FAILURES_SHOWN = 10
@@ -105,7 +106,7 @@ def command(
 
 
 @contextmanager
-def _progress() -> Iterator[Callable[[int, int, str], None]]:
+def _progress() -> Iterator[Listener]:
     """A bar on a terminal. Runs can take hours, so a log gets a line now and then."""
     last_line = time.monotonic()
 

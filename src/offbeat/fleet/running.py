@@ -18,6 +18,7 @@ from offbeat.io import ReadOptions
 from offbeat.pipeline import Findings, Job, Outcome, Summary, Tally
 from offbeat.pipeline.names import id_in_model, series_name, stem_parts
 from offbeat.pipeline.tally import in_the_name_of, renamed
+from offbeat.progress import Listener
 from offbeat.series import Series
 
 _DIED = "Its worker died, perhaps for lack of memory; try fewer --jobs, or larger workers."
@@ -50,7 +51,7 @@ def run(
     *,
     jobs: int | None = None,
     cluster: Any = None,
-    progress: Callable[[int, int, str], None] = lambda done, total, what: None,
+    progress: Listener = lambda done, total, what: None,
 ) -> Run:
     """Check every series of every input. One that fails does not stop the others.
 
