@@ -58,7 +58,7 @@ PARTS = {
         ),
     ],
     "detect": [
-        *command("detect {csv}", ["small", "wide", "large"], *SCRIPT),
+        *command("detect {csv}", ["small", "wide", "large", "plant"], *SCRIPT),
         *call("`detect(frame)`", "detect neighbors"),
     ],
     "reading": [

@@ -19,6 +19,7 @@ SIZES = {
     "medium": Size(30_000),
     "wide": Size(100_000, 10),
     "large": Size(1_000_000),
+    "plant": Size(1_000_000, 4),
     "huge": Size(10_000_000),
     "live-1": Size(50_000),
     "live-5": Size(50_000, 5),
