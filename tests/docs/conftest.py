@@ -50,7 +50,7 @@ def files(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def prometheus_url(tmp_path_factory):
-    recent = int(time.time()) - 4 * 3600 - np.arange(4 * 1440)[::-1] * 60
+    recent = int(time.time()) - 5 - np.arange(4 * 1440)[::-1] * 60
     seconds = np.concatenate([np.arange(1_741_000_000, 1_741_300_000, 300), recent])
     rng = np.random.default_rng(0)
     backfill = {

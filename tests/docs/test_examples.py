@@ -32,7 +32,7 @@ REWRITES = {
     r"tail -F": "tail",
     r"offbeat watch ": "offbeat watch --once ",
     r"--tries 50": "--tries 1",
-    r"--once --prometheus": "--once --since 5h --prometheus",
+    r"--once --prometheus": "--once --since 1h --prometheus",
     r"/mnt/lake": "lake",
 }
 PROGRAM = "import numpy as np\ndef score(train, test):\n    return np.abs(test - train.mean(0)).max(1)"
