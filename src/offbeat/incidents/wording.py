@@ -130,17 +130,19 @@ def _reason(kind: Kind, flag: Flag, name: str, lasted: str) -> str:
     if flag.cause == "relation":
         return f"{name} was {seen}, where the channels that it moves with suggest about {usual}"
     if flag.cause == "shape":
-        return f"{name} took an unusual shape, reaching {seen} where the most similar stretch has {usual}"
+        return f"{name} took an unusual shape, at one point {seen} where the most similar stretch has {usual}"
     if flag.cause == "trend":
         turned = "upward" if moved == "rose" else "downward"
         return f"{name} turned {turned} and kept going, reaching {seen} where its earlier trend gives {usual}"
     if flag.cause == "step":
         return f"{name} {moved} to {seen}, {instead}, and did not come back soon"
     if kind == "level_shift":
-        return f"{name} ran {'high' if moved == 'rose' else 'low'} for {lasted}, reaching {seen} {instead}"
+        return (
+            f"{name} ran {'high' if moved == 'rose' else 'low'} for {lasted}, at one point {seen} {instead}"
+        )
     if kind in ("pattern", "noise"):
         how = "left its usual pattern" if kind == "pattern" else "turned noisy"
-        return f"{name} {how} for {lasted}, reaching {seen} {instead}"
+        return f"{name} {how} for {lasted}, at one point {seen} {instead}"
     return f"{name} {moved} to {seen}, {instead}"
 
 
