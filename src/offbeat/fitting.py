@@ -77,6 +77,8 @@ def fit(
     if not parts:
         name, why = next(iter(failed.items()))
         raise InputError(why if len(failed) == 1 else f"No series could be learnt; for {name}: {why}")
+    if len(orders := {series.day_order for series in histories} - {None}) == 1:
+        reading["day_order"] = orders.pop()
     described = naming.describe(unfitted, None if isinstance(detector, Detector) else dict(parameters or {}))
     return Model(parts, described, reading, [*notes, *attributed(own_notes)], failed)
 

@@ -38,6 +38,12 @@ class Series:
     """With no zone known, the rows that follow the hour skipped when clocks go forward: not gaps."""
     blank_channels: list[str] = field(default_factory=list)
     """Named columns that hold no value at all, as a dead sensor leaves them: not checked, so not healthy."""
+    stopped: str | None = None
+    """If its source was asked for later rows and had none at all: why the rest was not checked."""
+    units: dict[str, str] = field(default_factory=dict)
+    """For each channel whose cells had units, the one that its values are in."""
+    day_order: str | None = None
+    """`dmy` or `mdy`, if the dates were spelt like 01/02/2025."""
     rates: list[str] = field(default_factory=list)
     """The channels that were counters, and now hold their increase per step."""
 

@@ -164,7 +164,7 @@ def test_a_stray_time_does_not_move_a_drift(stray):
     frame = table(np.random.default_rng(0).normal(size=1500) + np.arange(1500) / 10)
     frame.loc[1000 if stray < "2000" else 1200, "time"] = pd.Timestamp(stray)
     events = offbeat.fit(frame[:1000]).monitor().update(frame[1000:])
-    assert {event.kind for event in events} == {"gap"}
+    assert events == []
 
 
 def test_a_fault_in_a_wandering_history_hides_no_later_one(shared):

@@ -133,9 +133,9 @@ def test_rows_that_were_only_held_up_close_the_gap():
     assert closed(monitor.silence(7200) + monitor.update(rows[50:])) == [("gap", 49, 50)]
 
 
-def test_one_time_from_the_future_does_not_make_every_later_row_late():
+def test_two_times_from_the_future_do_not_make_every_later_row_late():
     history, rows = clean()
-    rows.loc[50, "time"] = pd.Timestamp("2099-01-01")
+    rows.loc[50:51, "time"] = pd.date_range("2099-01-01", periods=2, freq="5min")
     rows.loc[200, "a"] += 30
     monitor = offbeat.fit(history).monitor()
     assert closed(monitor.update(rows))[-1] == ("spike", 200, 200) and monitor.notes == []

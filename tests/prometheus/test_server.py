@@ -40,9 +40,8 @@ def detect(*arguments):
 
 
 def test_the_planted_fault_is_found(url):
-    done = detect(
-        "--prometheus", url, "--query=cpu", "--since=14d", "--step=1m", "--format=json", "--exit-code"
-    )
+    span = "--since=14d", "--until=3h", "--step=1m"
+    done = detect("--prometheus", url, "--query=cpu", *span, "--format=json", "--exit-code")
     (incident,) = json.loads(done.stdout)["incidents"]
     assert (done.exit_code, incident["series"], incident["channels"]) == (1, 'cpu{host="b"}', ["cpu"])
     assert abs(pd.Timestamp(incident["start"]).timestamp() - SECONDS[FAULT[0]]) <= 300

@@ -1,7 +1,6 @@
 """`offbeat watch`: live rows in, incidents out as JSON lines."""
 
 import json
-import math
 import signal
 import sys
 from contextlib import ExitStack
@@ -51,7 +50,7 @@ def command(
 
     Rows are CSV or JSON lines from standard input or a growing file, or come from polling Prometheus.
     Bad rows are noted on standard error. The exit status is 2 if a series, or over 1% of the rows,
-    could not be checked.
+    could not be checked, or if the feed has stopped.
     """
     if bool(prometheus) != bool(query) or (name if prometheus else since):
         raise click.UsageError("Give a file, or else --prometheus with --query and perhaps --since.")
@@ -66,8 +65,8 @@ def command(
     monitor = load(model, detector).monitor(state=state, **options, **reading)
     has_ids = bool(prometheus) or reading.get("id", "none") != "none"
     patience = milliseconds(lag, "--lag") / 1000
-    # While old rows are read, the wall clock says nothing of the feed.
-    watch, rows_before = Watch(monitor, state, math.inf if once else patience, has_ids), monitor.rows
+    watch = Watch(monitor, state, patience, has_ids, follows=not once)
+    rows_before, judged_before = monitor.rows, monitor.judged
     if prometheus and query:
         from offbeat.watching.polling import from_prometheus
 
@@ -102,8 +101,14 @@ def command(
     if monitor.unchecked:
         say_errors([f"Could not check {id}: {why}" for id, why in monitor.unchecked.items()])
         sys.exit(CANNOT_CHECK)
-    if not signals and not rows_before and not any(tracker.judged for tracker in monitor.trackers.values()):
+    if not signals and not monitor.judged:
         raise InputError("There were no rows to check.")
+    if (
+        not signals
+        and monitor.judged == judged_before
+        and not all(one.is_on_time for one in monitor.trackers.values())
+    ):
+        raise InputError("There were no new rows to check; see whether the feed has stopped.")
     if are_too_many(monitor.log.lost, monitor.rows - rows_before):
         raise InputError(
             f"Could not read {monitor.log.lost:,} rows, so they were not checked; see the notes."

@@ -28,6 +28,9 @@ class Rows:
     """Whether `times` are wall-clock readings, not yet UTC."""
     notes: list[str]
     blank_channels: list[str] = field(default_factory=list)
+    units: dict[str, Any] = field(default_factory=dict)
+    """By column, for each row."""
+    day_order: str | None = None
 
     def series(self, rows: Ints | None = None, id: str | None = None) -> Series:
         """The series made of `rows`, in the input's order, or of all rows."""
@@ -84,6 +87,14 @@ class Rows:
             notes,
             skips,
             self.blank_channels,
+            units={
+                name: unit
+                for name in channels
+                if name in self.units
+                for unit in self.units[name][rows[:1]]
+                if unit
+            },
+            day_order=self.day_order,
         )
 
 

@@ -66,6 +66,12 @@ def plain(cell: str) -> str:
     return cell.strip()
 
 
+def digits(part: re.Match[str]) -> str:
+    """The signed number in a match of QUANTITY."""
+    is_negative = part["open"] or "-" in (part["sign"], part["late_sign"], part["last_sign"])
+    return ("-" if is_negative else "") + re.sub(r"[ '\u2019]", "", part["digits"])
+
+
 def is_date(cell: str) -> bool:
     return bool(_DATE.match(plain(cell)))
 

@@ -44,10 +44,13 @@ class Stamps:
     values: Times
     """NaT where a row has no time. UTC if there is a `zone`, else as written."""
     zone: tzinfo | None = None
+    day_order: str | None = None
 
 
-def to_stamps(text: Column, name: str, order: str | None, notes: list[str]) -> Stamps:
-    """`order` is `dmy`, `mdy`, `ymd`, a pattern for `strptime`, or None to work it out."""
+def to_stamps(
+    text: Column, name: str, order: str | None, notes: list[str], usual: str | None = None
+) -> Stamps:
+    """`order` is `dmy`, `mdy`, `ymd`, a pattern for `strptime`, or None to work it out, `usual` in doubt."""
     text = trimmed(text)
     if order and "%" in order:
         return _by_pattern(text, order)
@@ -56,15 +59,16 @@ def to_stamps(text: Column, name: str, order: str | None, notes: list[str]) -> S
     codes, days, clock_codes, clocks = _days_and_clocks(text)
     clock, offsets = _clock_and_offsets(clocks, name, notes)
     clock = clock[clock_codes]
-    local = to_days(days, codes, clock, name, order, notes)[codes] + clock
+    dates, found = to_days(days, codes, clock, name, order, notes, usual)
+    local = dates[codes] + clock
     if np.isnat(offsets).all():
-        return Stamps(local)
+        return Stamps(local, None, found)
     if (lacking := np.isnat(offsets)[clock_codes] & ~np.isnat(local)).any():
         raise InputError(
             f"In column {quoted(name)}, {quoted(text[lacking.argmax()])} has no UTC offset while other times "
             "have one; write them all one way."
         )
-    return Stamps(local - offsets[clock_codes], _zone(offsets[~np.isnat(offsets)].tolist()))
+    return Stamps(local - offsets[clock_codes], _zone(offsets[~np.isnat(offsets)].tolist()), found)
 
 
 def to_clock(text: Column, name: str, notes: list[str]) -> Stamps:

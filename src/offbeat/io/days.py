@@ -62,9 +62,18 @@ def _date(cell: str, order: str, is_stated: bool) -> date | None:
 
 
 def to_days(
-    cells: list[str], codes: Any, clock: Any, name: str, order: str | None, notes: list[str]
-) -> Times:
-    """The date of each distinct cell, under the one order that fits the column."""
+    cells: list[str],
+    codes: Any,
+    clock: Any,
+    name: str,
+    order: str | None,
+    notes: list[str],
+    usual: str | None,
+) -> tuple[Times, str | None]:
+    """The date of each distinct cell, under the one order that fits the column, or else the `usual` one.
+
+    With them comes that order, if it tells how to read a date such as 01/02/2025.
+    """
     cells = [plain(cell) for cell in cells]
     readings = {o: np.array([_date(cell, o, o == order) for cell in cells], "M8[D]") for o in ORDERS}
     readable = {o: ~np.isnat(days) for o, days in readings.items()}
@@ -75,16 +84,17 @@ def to_days(
             "write them all one way, best as 2024-01-31."
         )
     if order:
-        return readings[order]
+        return readings[order], None
     fitting = [o for o in readings if readable[o].sum() == readable[best].sum()]
     differing = [o for o in fitting if not np.array_equal(readings[o], readings[best], equal_nan=True)]
     first = int(readable[best].argmax())
     if not differing:
-        if re.match(r"\d\d?\W+\d\d?\W+\d", cells[first]):
+        if is_numeric := re.match(r"\d\d?\W+\d\d?\W+\d", cells[first]):
             notes.append(
                 f"Read dates such as {quoted(cells[first])} {ORDERS[best]}; no other order fits them all."
             )
-        return readings[best]
+        # 01/01/2025 is the same day either way, and so shows no order.
+        return readings[best], best if is_numeric and best != "ymd" and len(fitting) == 1 else None
 
     fitting = [best, *differing]
     steps = {o: _unevenness(readings[o][codes] + clock) for o in fitting}
@@ -92,6 +102,8 @@ def to_days(
     # A long outage also makes one long step, but fewer tears than a swap does.
     fitting = [o for o in fitting if steps[o][0] < 3 * longest or steps[o][1] < tears]
     why = "only that gives an even step"
+    if len(fitting) > 1 and usual in fitting:
+        fitting, why = [usual], "earlier dates were"
     if len(fitting) > 1 and "-" not in cells[first]:
         fitting = [o for o in fitting if o != "ymd" and (o == "dmy" or "." not in cells[first])] or fitting
         why = "that is usual for this spelling"
@@ -102,7 +114,7 @@ def to_days(
             f"say which with {choices}."
         )
     notes.append(f"Read dates such as {quoted(cells[first])} {ORDERS[fitting[0]]}, because {why}.")
-    return readings[fitting[0]]
+    return readings[fitting[0]], fitting[0] if fitting[0] != "ymd" else None
 
 
 def _unevenness(times: Times) -> tuple[float, int]:

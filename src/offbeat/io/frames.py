@@ -98,6 +98,7 @@ def _from_series(series: Series) -> Table:
     values = np.where(series.missing, np.nan, series.values)
     table = _from_pairs([*times, *zip(series.channels, values.T, strict=True)])
     table.zones = {"time": series.zone} if series.zone else {}
+    table.units = {name: np.full(len(series), unit, object) for name, unit in series.units.items()}
     return table
 
 

@@ -1,7 +1,5 @@
 """Numbers from text: decimal commas, thousands marks, signs, units and state words."""
 
-import re
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -60,7 +58,7 @@ def to_numbers(table: Table, name: str, notes: list[str], insist: bool = False) 
     if not number_count or not (is_measured or insist):
         return None
 
-    digits = take(texts(_digits(part) if part else "" for part in parts), codes)
+    digits = take(texts(cells.digits(part) if part else "" for part in parts), codes)
     digits = pc.replace_with_mask(text, from_numpy(~bare), digits) if others else text
     is_number = bare.copy()
     is_number[~bare] = is_quantity[codes]
@@ -77,8 +75,11 @@ def to_numbers(table: Table, name: str, notes: list[str], insist: bool = False) 
         unit_of_row = np.zeros(len(values), np.int64)
         unit_of_row[~bare] = unit_of_other[1:][codes]
         remarks: list[str] = []
+        chosen = table.units[name] = np.full(len(values), "", object)
         for rows in table.groups or [np.arange(len(values))]:  # each series has a unit of its own
-            values[rows] = to_one_unit(values[rows], unit_of_row[rows], spellings.tolist(), name, remarks)
+            values[rows], chosen[rows] = to_one_unit(
+                values[rows], unit_of_row[rows], spellings.tolist(), name, remarks
+            )
         notes += dict.fromkeys(remarks)
     if bounds := [cell for cell, part in zip(others, parts, strict=True) if part and part["bound"]]:
         notes.append(f"In {quoted(name)}, took limits such as {quoted(bounds[0])} as the number itself.")
@@ -89,11 +90,6 @@ def to_numbers(table: Table, name: str, notes: list[str], insist: bool = False) 
             f"{listed(words)} ({where})."
         )
     return values
-
-
-def _digits(part: re.Match[str]) -> str:
-    is_negative = part["open"] or "-" in (part["sign"], part["late_sign"], part["last_sign"])
-    return ("-" if is_negative else "") + re.sub(r"[ '\u2019]", "", part["digits"])
 
 
 def _with_marks(digits: Column, rows: Ints, name: str, table: Table, notes: list[str]) -> Floats | None:

@@ -25,6 +25,8 @@ class ReadOptions(TypedDict, total=False):
     """Columns to leave out."""
     id: str | None
     """The column that names the series in a long table, `host,metric` for several, or `none`."""
+    day_order: str | None
+    """`dmy` or `mdy`, for dates that fit both. A model gives that of its history."""
     timezone: str | tzinfo | None
     """The zone of times that name none."""
     sheet: str | int | None
@@ -73,6 +75,7 @@ class Stated:
             io.TextIOWrapper(io.BytesIO(), given.get("encoding", "utf-8"))
         except (LookupError, ValueError):
             matched("encoding", "(?!)", "a name such as utf-8, cp1250 or shift-jis")
+        matched("day_order", "dmy|mdy", "dmy or mdy")
         header = matched("header", r"\d{1,12}", "the number of a line, from 1, or 0 for none")
         lines = matched("lines", r"([1-9]\d{0,11})?:([1-9]\d{0,11})?", "FROM:TO, such as 5:900, 5: or :900")
         first, last = (int(end) if end else None for end in (lines or ":").split(":"))

@@ -87,6 +87,7 @@ def _from_table(table: Table, options: ReadOptions, zone: tzinfo | None) -> _Eac
         raise InputError("--ignore leaves out every column of --columns; name at least one to check.")
     taken = {*ignored, *keys, *chosen}
 
+    table.day_order = options.get("day_order")
     timeline = find_timeline(table, time, taken, notes)
     times = timeline.values if timeline else None
     taken.update(timeline.columns if timeline else ())
@@ -110,7 +111,17 @@ def _from_table(table: Table, options: ReadOptions, zone: tzinfo | None) -> _Eac
 
     is_local = has_dates and timeline is not None and timeline.zone is None
     zone = (zone or timeline.zone) if has_dates and timeline else None
-    rows = Rows(_matrix(table, channels), list(channels), times, zone, is_local, notes, blank)
+    rows = Rows(
+        _matrix(table, channels),
+        list(channels),
+        times,
+        zone,
+        is_local,
+        notes,
+        blank,
+        table.units,
+        table.day_order,
+    )
     timed = None if times is None or not np.isnan(times).any() else ~np.isnan(times)
     if not ids:
         return _Each(rows, {None: None if timed is None else np.flatnonzero(timed)})

@@ -55,6 +55,10 @@ class Table:
     """In a long table, the rows of each series."""
     filled_elsewhere: set[str] = field(default_factory=set)
     """Columns with values in another piece of the same table."""
+    units: dict[str, Any] = field(default_factory=dict)
+    """For the columns whose cells had units, the one that each row's number is in."""
+    day_order: str | None = None
+    """That of dates such as 01/02/2025: the one to fall back on, and once they are read, theirs."""
     matrix: Any = None
     """All the columns as one array, where they came as one."""
 

@@ -94,7 +94,7 @@ def _from_column(
         column = texts(map(spelled, column.tolist()))
     if kind(column) == "U":
         if "%" in (order or "") or any(map(cells.is_date, filled_cells(column))):
-            return _from_dates(column, name, order, notes)
+            return _from_dates(table, column, name, order, notes)
         column = as_numbers(table, name, [])
     if column is not None and kind(column) == "f":
         column = np.where(abs(column) < 9e18, column, np.nan)
@@ -110,7 +110,7 @@ def _from_column(
     return Timeline(column, [name])
 
 
-def _from_dates(text: Any, name: str, order: str | None, notes: list[str]) -> Timeline | None:
+def _from_dates(table: Table, text: Any, name: str, order: str | None, notes: list[str]) -> Timeline | None:
     from offbeat.io.arrow import encoded
     from offbeat.io.dates import to_stamps
     from offbeat.io.days import ORDERS
@@ -120,7 +120,8 @@ def _from_dates(text: Any, name: str, order: str | None, notes: list[str]) -> Ti
     is_short = all(len(cell) <= 7 for cell in filled_cells(text))
     if not order and is_short and cells.lacks_year(encoded(text)[1].to_pylist()):
         return None
-    stamps = to_stamps(text, name, order, notes)
+    stamps = to_stamps(text, name, order, notes, table.day_order)
+    table.day_order = stamps.day_order or table.day_order
     return Timeline(stamps.values, [name], stamps.zone)
 
 

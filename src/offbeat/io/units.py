@@ -13,18 +13,20 @@ _MULTIPLES = {"": 1.0, "k": 1e3, "K": 1e3, "M": 1e6, "Mil": 1e6, "G": 1e9, "Bil"
 _PINT_SPELLINGS = {"KB": "kB", "KB/s": "kB/s", "Kb/s": "kb/s", "Kbps": "kbps", "μs": "us"}
 
 
-def to_one_unit(values: Floats, unit_of_row: Ints, units: list[str], name: str, notes: list[str]) -> Floats:
-    """The values in the column's most frequent unit. `units[0]` is the empty one."""
+def to_one_unit(
+    values: Floats, unit_of_row: Ints, units: list[str], name: str, notes: list[str]
+) -> tuple[Floats, str]:
+    """The values in the column's most frequent unit, and that unit. `units[0]` is the empty one."""
     counts = np.bincount(unit_of_row[np.isfinite(values)], minlength=len(units))
     if not np.nan_to_num(values[unit_of_row == 0]).any():  # a bare zero is zero in any unit
         counts[0] = 0
     used = {units[code]: code for code in np.flatnonzero(counts)}
     target = units[counts.argmax()]
     if not any(used):
-        return values
+        return values, ""
     if len(used) == 1:
         notes.append(f"Read values of {quoted(name)} in {quoted(target)}.")
-        return values
+        return values, target
     # "1.2 K req/s" beside "950 req/s", and "1.2 K" beside "950".
     base = min(used, key=len, default="")
     factors = [
@@ -35,7 +37,7 @@ def to_one_unit(values: Floats, unit_of_row: Ints, units: list[str], name: str, 
         for code, factor in zip(used.values(), factors, strict=True):
             values[unit_of_row == code] *= factor or 1
         notes.append(f"In {quoted(name)}, multiplied out {listed(unit for unit in used if unit != base)}.")
-        return values
+        return values, base
     for unit, code in used.items():
         rows = unit_of_row == code
         converted = _convert(values[rows], unit, target) if "" not in used else None
@@ -49,7 +51,27 @@ def to_one_unit(values: Floats, unit_of_row: Ints, units: list[str], name: str, 
     notes.append(
         f"Converted {quoted(name)} to {quoted(target)} from {listed(u for u in used if u != target)}."
     )
-    return values
+    return values, target
+
+
+def in_unit(values: Floats, unit: str, target: str) -> Floats | None:
+    """Later values in the unit of earlier ones, if that is possible. Bare ones are taken to be in it."""
+    if unit == target or (not unit and takes_bare(target)) or (unit, target) == ("%", ""):
+        return values
+    (ours, base), (theirs, other) = _multiple(target), _multiple(unit)
+    if unit and base == other:
+        return values * (theirs / ours)
+    return _convert(values, unit, target) if unit and target else None
+
+
+def takes_bare(unit: str) -> bool:
+    """After `1.2 K`, a bare 950 could be kelvins or under a thousand."""
+    return not unit or unit not in _MULTIPLES
+
+
+def _multiple(unit: str) -> tuple[float, str]:
+    first, _, rest = unit.partition(" ")
+    return (_MULTIPLES[first], rest) if first in _MULTIPLES else (1.0, unit)
 
 
 def _convert(values: Floats, unit: str, target: str) -> Floats | None:

@@ -8,8 +8,9 @@ from offbeat.arrays import Floats, bridged
 from offbeat.checking import Checked
 from offbeat.errors import InputError
 from offbeat.incidents import Incident, Options, wording
-from offbeat.io.wording import listed
-from offbeat.monitor.matching import NO_TIMES, positions, require_step
+from offbeat.io.units import in_unit
+from offbeat.io.wording import listed, quoted
+from offbeat.monitor.matching import NO_TIMES, other_unit, positions, require_step
 from offbeat.monitor.profile import Part, microseconds
 from offbeat.monitor.records import NO_TIME
 from offbeat.monitor.tracker import Tracker
@@ -30,11 +31,19 @@ def check(series: Series, part: Part, options: Options) -> tuple[Checked, list[s
     places = positions(profile.channels, given)
     if unknown := [name for place, name in enumerate(series.channels) if place not in places]:
         notes.append(f"Did not check {listed(unknown)}, which the model has not learnt.")
+    later = _values(series).take(places, axis=1)
+    for k, (place, target) in enumerate(zip(places, profile.units, strict=True)):
+        unit = series.units.get(name := given[place], "")
+        if unit == target or name in series.blank_channels:
+            continue
+        if (converted := in_unit(later[:, k], unit, target)) is None:
+            raise InputError(f"Column {other_unit(name, unit, target)}")
+        later[:, k] = converted
+        if target:
+            notes.append(f"Judged {quoted(name)} in the history's unit, {quoted(target)}.")
     tracker = Tracker(part, series.id, options)
     tracker.expect(series.time is not None, series.zone)
-    events, spans, rates, expected = tracker.look_back(
-        _values(series).take(places, axis=1), times, wording.source_rows(series)
-    )
+    events, spans, rates, expected = tracker.look_back(later, times, wording.source_rows(series))
 
     missing = np.isnan(rates)
     if missing.all():
@@ -43,7 +52,10 @@ def check(series: Series, part: Part, options: Options) -> tuple[Checked, list[s
     counters = [
         name for name, counter in zip(profile.channels, profile.traits["is_counter"], strict=True) if counter
     ]
-    judged = replace(series, values=values, missing=missing, channels=profile.channels, rates=counters)
+    units = {name: unit for name, unit in zip(profile.channels, profile.units, strict=True) if unit}
+    judged = replace(
+        series, units=units, values=values, missing=missing, channels=profile.channels, rates=counters
+    )
     evidence = part.detector.explain(values)
     evidence.require_scores(len(values))
     incidents = [Incident(*(getattr(event, field.name) for field in fields(Incident))) for event in events]

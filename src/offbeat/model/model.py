@@ -19,7 +19,7 @@ from offbeat.monitor.profile import Part, zone_text
 from offbeat.series import Series
 
 FORMAT = 1
-KEPT_OPTIONS = ("time", "id", "timezone")
+KEPT_OPTIONS = ("time", "id", "timezone", "day_order")
 """The reading options that describe the data, not one file of it, and so hold for later data too."""
 
 

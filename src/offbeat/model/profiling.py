@@ -59,8 +59,9 @@ def learn_profile(series: Series) -> Profile:
             origin = int(wall[0] - clock.slots[-1] * step)
     is_regular = bool(step and np.mean(np.abs(np.diff(rows["time"]) / step - 1) < 0.1) > 0.5)
     learnt = rows, series.values, series.missing, traits, cycles, corrections, relations, np.empty(0)
+    units = [series.units.get(name, "") for name in series.channels]
     rhythms = [_words(period, clock) if period else "" for period in traits["period"].tolist()]
-    return Profile(series.channels, rhythms, step, is_regular, series.zone, origin, *learnt)
+    return Profile(series.channels, rhythms, step, is_regular, series.zone, origin, *learnt, units)
 
 
 def _latest(series: Series) -> Series:

@@ -28,7 +28,7 @@ def part_from_data(data: dict[str, Any], detector: Detector) -> Part:
     if not (
         (profile.rows.dtype, profile.traits.dtype) == (ROW, TRAITS)
         and profile.missing.shape == profile.corrections.shape == shape
-        and len(profile.channels) == len(profile.traits) == len(profile.cycles) == width
+        and len(profile.channels) == len(profile.units) == len(profile.traits) == len(profile.cycles) == width
         and len(profile.rows) == rows
         and profile.relations.shape in ((0, width), (width, width))
         and 0 <= profile.traits["period"].min() <= profile.traits["period"].max() <= profile.cycles.shape[1]

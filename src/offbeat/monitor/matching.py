@@ -8,7 +8,7 @@ import numpy as np
 from offbeat import durations
 from offbeat.arrays import Ints
 from offbeat.errors import InputError
-from offbeat.io.wording import listed
+from offbeat.io.wording import listed, quoted
 from offbeat.monitor.profile import Profile
 
 SAME_STEP = 1.25
@@ -30,6 +30,12 @@ def positions(channels: Sequence[str], given: Sequence[str]) -> list[int]:
         f"The data lacks the model's channel{'s' * (len(absent) > 1)} {listed(absent)} (it has "
         f"{listed(given) or 'none'}); give the same channels, or fit another model."
     )
+
+
+def other_unit(channel: str, unit: str, target: str) -> str:
+    """Why values cannot be compared with the history's."""
+    theirs, ours = (f"is in {quoted(one)}" if one else "has no unit" for one in (unit, target))
+    return f"{quoted(channel)} {theirs}, and the history {ours}; write both one way, or fit again."
 
 
 def require_step(profile: Profile, times: Ints) -> None:

@@ -22,7 +22,8 @@ from offbeat.monitor.feed.notes import Notes
 from offbeat.monitor.judging.episodes import Event
 from offbeat.monitor.profile import Part
 from offbeat.monitor.records import NO_TIME
-from offbeat.monitor.tracker import LATE, Tracker
+from offbeat.monitor.strays import LATE
+from offbeat.monitor.tracker import Tracker
 
 FORMAT = 1
 
@@ -64,6 +65,11 @@ class Monitor:
         return self.log.all()
 
     @property
+    def judged(self) -> int:
+        """How many rows it has judged."""
+        return sum(tracker.judged for tracker in self.trackers.values())
+
+    @property
     def open(self) -> list[Event]:
         """The incidents that are open, as they stand now."""
         return [event for tracker in self.trackers.values() for event in tracker.judge.standing()]
@@ -91,6 +97,20 @@ class Monitor:
         found = [pair for batch in batches for pair in self._push(*batch)]
         return [event for _, event in sorted(found, key=lambda pair: pair[0])]
 
+    def finish(self, may_go_on: bool = False) -> list[Event]:
+        """Say that the input has ended. A row after a pause waits for the next; this judges it as it is.
+
+        If the input `may_go_on` from a saved state, the row is left to wait.
+        """
+        found = []
+        for series, tracker in self.trackers.items():
+            if may_go_on and tracker.gate.holds:
+                self.log.add("A last row follows a long pause, so it is left for the next run to confirm.")
+            elif series not in self.unchecked:
+                found += tracker.finish()
+                self._note(tracker)
+        return [event for _, event in sorted(found, key=lambda pair: pair[0])]
+
     def silence(self, seconds: float, series: str | None = None) -> list[Event]:
         """Say that no row has come for so long. If that is beyond the feed's habit, a gap opens."""
         if series is None and len(self.parts) == 1:
@@ -116,7 +136,7 @@ class Monitor:
     def _one(self, row: dict[Any, Any]) -> list[Event] | None:
         """The short way for a clean row like the last, which is most of them. None for any other."""
         layout, series = self.feed.layout, self.feed.only
-        if layout is None or len(row) != self.feed.width or len(layout.time) > 1 or self.feed.decimal:
+        if layout is None or len(row) != self.feed.width or len(layout.time) > 1 or not self.feed.is_plain:
             return None
         try:
             if layout.id:
@@ -149,9 +169,12 @@ class Monitor:
             return []
         finally:
             if tracker.passed_over:
-                kind, first, count = tracker.passed_over
-                (self.log.add if kind is LATE else self.log.lose)(kind, first, count=count)
-                tracker.passed_over = None
+                self._note(tracker)
+
+    def _note(self, tracker: Tracker) -> None:
+        for kind, first, count in tracker.passed_over:
+            (self.log.add if kind is LATE else self.log.lose)(kind, first, count=count)
+        tracker.passed_over.clear()
 
     def _start(self, series: str | None) -> Tracker | None:
         part = self.parts.get(series) or self.parts.get(None)

@@ -39,6 +39,8 @@ class Profile:
     """Each channel's weights on all residuals, or zeros; no rows if none is related."""
     calibration: Floats
     """The detector's."""
+    units: list[str]
+    """Each channel's; empty if its cells had none."""
 
 
 class Part(NamedTuple):

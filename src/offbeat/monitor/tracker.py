@@ -19,9 +19,9 @@ from offbeat.monitor.judging.routines import Occurrence
 from offbeat.monitor.matching import require_step
 from offbeat.monitor.profile import Part, microseconds, zone_from_text, zone_text
 from offbeat.monitor.records import NO_TIME, Records
+from offbeat.monitor.strays import LATE, Gate
 from offbeat.series import on_wall_clock
 
-LATE = "Passed over {} whose time was late or repeated."
 OTHER_ZONE = "Passed over {} whose time has a zone where the first had none, or the other way round."
 STEP_ROWS = 16
 """The step is checked on so many first rows."""
@@ -32,8 +32,8 @@ class Tracker:
 
     def __init__(self, part: Part, series: str | None, options: Options, saved: Any = None) -> None:
         self.profile = profile = part.profile
-        self.passed_over: tuple[str, int, int] | None = None
-        """If the last call passed over rows: why, the position of the first, and their count."""
+        self.passed_over: list[tuple[str, int, int]] = []
+        """Rows for the caller to note and clear: why, the position of the first, and their count."""
         self.scores = np.full(len(profile.channels), np.nan, np.float32)
         """The last row's."""
         self.judged = self.past_incidents = 0
@@ -45,6 +45,7 @@ class Tracker:
         self._one = self._buffers(1)
         teller = Teller(series, profile.channels, profile.step, profile.zone, SIGNS["both"], 0)
         self.judge = Judge(profile, teller, options.sensitivity)
+        self.gate = Gate(profile, self.judge, self.passed_over)
         if saved is None:
             self.past_incidents = self.judge.study(self._trailing.held_out)
             self.expect(profile.step > 0, profile.zone)
@@ -67,18 +68,33 @@ class Tracker:
         """The time of the last row that was judged."""
         return self.judge.last_place[0] if self.judged and self._is_timed else None
 
+    @property
+    def is_on_time(self) -> bool:
+        """Whether its rows have times to tell silence by, and no gap is open."""
+        is_silent = any(episode.outage == "pause" for episode in self.judge.episodes)
+        return bool(self._is_timed and self.profile.step and not is_silent)
+
     def push(
         self, values: Floats, times: Ints, zone: tzinfo | None, sources: Ints
     ) -> list[tuple[int, Event]]:
         """Judge the next rows. `sources` are their input positions; each event comes with its row's."""
-        if self.judged < STEP_ROWS:
-            if not self.judged:
-                self.expect(times[0] != NO_TIME, zone and (self.profile.zone or zone))
-            if self._is_timed:
-                self._check_step(times)
+        if not self.judged and not self.gate.holds:
+            self.expect(times[0] != NO_TIME, zone and (self.profile.zone or zone))
         if (zone is None) != (self._zone is None):
-            self.passed_over = OTHER_ZONE, int(sources[0]), len(sources)
+            self.passed_over.append((OTHER_ZONE, int(sources[0]), len(sources)))
             return []
+        if not self._is_timed or not self.profile.step or self.gate.is_plain(times):
+            return self._run(values, times, sources)
+        runs = self.gate.runs(values, times, sources)
+        return [(max(source, told), event) for run, told in runs for source, event in self._run(*run)]
+
+    def finish(self) -> list[tuple[int, Event]]:
+        """Judge the row that waits for a later one, if any."""
+        return [] if (run := self.gate.last()) is None else self._run(*run)
+
+    def _run(self, values: Floats, times: Ints, sources: Ints) -> list[tuple[int, Event]]:
+        if self.judged < STEP_ROWS and self._is_timed:
+            self._check_step(times)
         rows, rates, held, expected = self._admitted(values, times, sources)
         if not len(rows):
             return []
@@ -141,7 +157,14 @@ class Tracker:
 
     def _arrays(self) -> dict[str, Records]:
         scorer = {f"scorer.{name}": array for name, array in self._trailing.memory.items()}
-        return {"clock": self._clock, "readings": self._readings, **self.judge.memory.arrays(), **scorer}
+        waiting = {"waiting.values": self.gate.values, "waiting.place": self.gate.place}
+        return {
+            "clock": self._clock,
+            "readings": self._readings,
+            **waiting,
+            **self.judge.memory.arrays(),
+            **scorer,
+        }
 
     def _set_zone(self, is_timed: bool, zone: tzinfo | None) -> None:
         profile, options = self.profile, self._options
@@ -169,7 +192,8 @@ class Tracker:
         self.judged += count
         if count == len(values):
             return buffers
-        self.passed_over = LATE, int(np.setdiff1d(sources, rows["source"][:count])[0]), len(values) - count
+        first = int(np.setdiff1d(sources, rows["source"][:count])[0])
+        self.passed_over.append((LATE, first, len(values) - count))
         return rows[:count], rates[:count], held[:count], expected[:count]
 
     def _on_wall(self, times: Ints) -> Ints:

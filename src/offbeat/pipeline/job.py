@@ -123,6 +123,8 @@ class Job:
             known = series if is_alone and id not in self.model.ids else replace(series, id=id)
             checked, notes, outcome.unchecked_channels = self.model.check(known, self.options)
         outcome.notes += notes
+        if series.stopped:
+            outcome.unchecked_channels = dict.fromkeys(series.channels, series.stopped)
         outcome.result, outcome.checked = Summary.of(checked), checked
         outcome.input_length = series.input_length
         if self.wants_scores:

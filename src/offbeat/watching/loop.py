@@ -30,14 +30,18 @@ class Watch:
     """`patience` is the seconds that a feed may lag before its silence counts.
 
     If the feed `has_ids`, a model of one nameless series waits for no series of its own.
+    Unless it `follows` the feed, it reads old rows, so silence is looked for only at their end.
     """
 
-    def __init__(self, monitor: Monitor, state: str | None, patience: float, has_ids: bool) -> None:
+    def __init__(
+        self, monitor: Monitor, state: str | None, patience: float, has_ids: bool, follows: bool
+    ) -> None:
         self.monitor = monitor
         self.standings: dict[str, Standing] = {}
         """Replaced whole, so that another thread can read it."""
         self.stopping = False
         self._state, self._patience, self._has_ids = state, patience, has_ids
+        self._follows = follows
         self._began = time.monotonic()
         self._heard: dict[str | None, tuple[int, float, float | None]] = {}
         self._opened = Counter[str | None]()
@@ -51,6 +55,7 @@ class Watch:
         """
         monitor, saved, save_at, look_at, given_up = self.monitor, self.monitor.rows, 0.0, 0.0, 0
         self._heard = {id: (tracker.judged, self._began, None) for id, tracker in monitor.trackers.items()}
+        judged = monitor.judged
         try:
             for events in source:
                 if (now := time.monotonic()) >= look_at or events:
@@ -68,11 +73,39 @@ class Watch:
                     save_at = began + (time.monotonic() - began) / SAVING_SHARE
                 if self.stopping:
                     break
+            else:
+                tell(monitor.finish(may_go_on=bool(self._state)))
         finally:
             for news in monitor.log.news(growth=1):
                 note(news)
+        if monitor.judged != judged or "heard" not in monitor.position:
+            monitor.position["heard"] = time.time()
+        if not self.stopping:
+            tell(self._finish())
         if self._state:
             monitor.save(self._state)
+
+    def _finish(self) -> list[Event]:
+        """The source has ended. Open a gap in each series that stops too long before the present.
+
+        That is the feed's latest time plus the time since it last gave a row, so old rows can be replayed.
+        """
+        monitor = self.monitor
+        lasts = {id: last for id, one in monitor.trackers.items() if (last := one.last_time) is not None}
+        if "next" in monitor.position:  # a server was asked up to the present
+            present = monitor.position["next"] * 1000 - next(iter(monitor.parts.values())).profile.step
+        else:
+            idle = time.time() - monitor.position.get("heard", time.time())
+            present = max(lasts.values(), default=0) + idle * 1e6
+        gaps = []
+        for id, last in lasts.items():
+            if id not in monitor.unchecked:
+                gaps += monitor.silence((present - last) / 1e6 - self._patience, id)
+        if monitor.judged:
+            for id in monitor.parts:
+                if id is not None and not (id in monitor.trackers and monitor.trackers[id].judged):
+                    monitor.unchecked.setdefault(id, "It had no rows.")
+        return gaps
 
     def _look(self, now: float, events: list[Event]) -> list[Event]:
         """Open a gap in each series that has been silent for too long."""
@@ -83,7 +116,7 @@ class Watch:
             count, since, _ = self._heard.get(id, (0, self._began, None))
             if judged != count:
                 self._heard[id] = judged, now, time.time()
-            elif now - since > self._patience and id not in monitor.unchecked:
+            elif self._follows and now - since > self._patience and id not in monitor.unchecked:
                 gaps += monitor.silence(now - since - self._patience, id)
         self._opened.update(event.series for event in events + gaps if event.status == "open")
         self.standings = {id or "": self._standing(id) for id in monitor.trackers}

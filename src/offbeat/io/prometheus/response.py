@@ -24,6 +24,7 @@ SAYS = "Prometheus says: "
 _LONGEST_MESSAGE = 500
 _MARKS = re.compile(rb'"resultType"\s*:\s*"(matrix|vector|scalar|string)"|"errorType"\s*:')
 _EDGE_BYTES = 2**16
+_SILENT_STEPS = 10
 _LAST_SECOND = 9e9  # what a count of nanoseconds can hold
 
 
@@ -82,13 +83,30 @@ class Samples:
             advice = "Prometheus has no data for this query and range; check the names, labels and times."
             raise InputError(" ".join([advice, *self.notes]))
         notes, found, first = self.notes + self._ended_early(), {}, 0
+        stopped = self._stopped()
         for id, trace in self.traces.items():
             times = trace.times.view("M8[ms]")
             rows = Rows(trace.values[:, None], [trace.channel], times, zone or UTC, False, notes)
             series = rows.series(None, id)
-            found[id] = replace(series, input_rows=series.input_rows + first, input_length=total)
+            found[id] = replace(
+                series, input_rows=series.input_rows + first, input_length=total, stopped=stopped.get(id)
+            )
             first += len(times)
         return found
+
+    def _stopped(self) -> dict[str, str]:
+        """Targets come and go. But if the last to go leaves a long silence, that time was not checked."""
+        latest = max(self.traces.values(), key=lambda trace: trace.times[-1:].tolist())
+        times, steps = latest.times, np.diff(latest.times)
+        if (
+            not self.end
+            or not len(steps)
+            or self.end - times[-1] <= max(_SILENT_STEPS * steps.min(), steps.max())
+        ):
+            return {}
+        last = np.datetime64(int(times[-1]) // 1000, "s")
+        why = f"The query has no samples after {last} UTC; see whether its targets are down, or give --until."
+        return {id: why for id, trace in self.traces.items() if times[-1] in trace.times[-1:]}
 
     def _ended_early(self) -> list[str]:
         """A target that went away leaves no gap between two rows, so only this tells of it."""

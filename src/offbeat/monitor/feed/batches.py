@@ -12,12 +12,13 @@ from offbeat.errors import InputError
 from offbeat.io import ReadOptions
 from offbeat.io.ids import spell_id
 from offbeat.io.options import Stated
+from offbeat.io.units import in_unit, takes_bare
 from offbeat.io.wording import listed, quoted
-from offbeat.monitor.feed.cells import moment, number
+from offbeat.monitor.feed.cells import moment, quantity
 from offbeat.monitor.feed.columns import Columns
 from offbeat.monitor.feed.layout import Layout, find_layout
 from offbeat.monitor.feed.notes import Notes
-from offbeat.monitor.matching import NO_TIMES, positions
+from offbeat.monitor.matching import NO_TIMES, other_unit, positions
 from offbeat.monitor.profile import Part, microseconds
 from offbeat.monitor.records import NO_TIME
 
@@ -49,6 +50,9 @@ class Feed:
         self.sources: dict[str | None, list[str]] = {}
         """For each series, the columns that hold its channels."""
         self.decimal = "," if Stated.of(reading).decimal == "," else None
+        units = {unit for part in parts.values() for unit in part.profile.units}
+        self.is_plain = self.decimal is None and all(map(takes_bare, units))
+        """Whether a cell that `float` takes needs no second look."""
         self.first_time: int | None = None
         """The first row's, if the feed has columns that could be ids but are not used as such."""
         self._first_ids: dict[str, str] = {}
@@ -65,7 +69,7 @@ class Feed:
         usable[:skipped] = False
         if self.layout.unused_ids and self.layout.time and usable.any():
             self._require_one_series(columns, times, usable)
-        numbers: dict[str, Floats] = {}
+        numbers: dict[str, tuple[Floats, Any]] = {}
         for series, rows in self._groups(cells, count, usable):
             names = self._sources(series, columns)
             for name in names:
@@ -74,7 +78,10 @@ class Feed:
             for zone, some in _by_zone(rows, zones):
                 values = np.empty((len(some), len(names)))
                 for k, name in enumerate(names):
-                    values[:, k] = numbers[name][some]
+                    found, units = numbers[name]
+                    values[:, k] = found[some]
+                    if units is not None:
+                        self._convert(values[:, k], units[some], series, k, first + some)
                 yield Batch(series, values, times[some], zone, first + some)
 
     def _settle(self, columns: Columns, first: int) -> int:
@@ -174,22 +181,36 @@ class Feed:
             pass
         return NO_TIME, None
 
-    def _numbers(self, columns: Columns, name: str, first: int) -> Floats:
+    def _numbers(self, columns: Columns, name: str, first: int) -> tuple[Floats, Any]:
+        """The values, and each one's unit, or None if there is nothing to convert."""
         column = columns.cells.get(name, [None] * len(columns))
+        bare = None if self.is_plain else np.full(len(column), "", object)
         if self.decimal is None or isinstance(column, np.ndarray):
             try:
                 if (values := np.asarray(column, np.float64)).ndim == 1:
-                    return values
+                    return values, (columns.units or {}).get(name, bare)
             except (TypeError, ValueError, OverflowError):
                 pass
-        values = np.full(len(column), np.nan)
+        values, units = np.full(len(column), np.nan), np.full(len(column), "", object)
         for row, cell in enumerate(column):
             try:
                 is_comma = columns.comma_is_decimal and "," in (cell or "")
-                values[row] = number(cell, "," if is_comma else self.decimal)
+                values[row], units[row] = quantity(cell, "," if is_comma else self.decimal)
             except ValueError:
                 self._notes.add(f"Took the text in {{}} of {quoted(name)} as missing.", first + row, cell)
-        return values
+        return values, units
+
+    def _convert(self, values: Floats, units: Any, series: str | None, channel: int, sources: Ints) -> None:
+        """Bring one channel's values to its history's unit, in place."""
+        profile = (self._parts.get(series) or self._parts[None]).profile
+        target, known = profile.units[channel], ~np.isnan(values)
+        for unit in dict.fromkeys(units[known]):
+            rows = np.flatnonzero(known & (units == unit))
+            converted = in_unit(values[rows], unit, target)
+            values[rows] = np.nan if converted is None else converted
+            if converted is None:
+                why = other_unit(profile.channels[channel], unit, target)
+                self._notes.lose(f"Did not check {{}} in which {why}", int(sources[rows[0]]), count=len(rows))
 
 
 def _by_zone(rows: Ints, zones: Any) -> Iterator[tuple[tzinfo | None, Ints]]:

@@ -22,8 +22,15 @@ _EPOCH, _UTC_EPOCH, _MICROSECOND = (
 _ORDERS = ("dmy", "mdy", "ymd")
 
 
-def number(cell: Any, decimal: str | None = None) -> float:
-    """NaN for a blank. Raises ValueError for text, and for a unit, which may not be the history's."""
+def quantity(cell: Any, decimal: str | None = None) -> tuple[float, str]:
+    """The number, NaN for a blank, and its unit. Raises ValueError for text."""
+    found = cells.QUANTITY.fullmatch(cells.plain(cell)) if isinstance(cell, str) else None
+    if found and (unit := found["currency"] + (found["unit"] or "")):
+        return _number(cells.digits(found), decimal), unit
+    return _number(cell, decimal), ""
+
+
+def _number(cell: Any, decimal: str | None) -> float:
     if not isinstance(cell, str):
         try:
             return float(cell)
@@ -34,7 +41,7 @@ def number(cell: Any, decimal: str | None = None) -> float:
     text = cells.plain(cell).lower()
     if text in cells.MISSING:
         return math.nan
-    text = re.sub(r"[ '\u2019]|%$", "", cells.SWITCH.get(text, text))
+    text = re.sub(r"[ '\u2019]", "", cells.SWITCH.get(text, text))
     mark = decimal or cells.decimal_mark([text]) or "."
     thousands = "," if mark == "." else "."
     if thousands in text and not re.fullmatch(rf"[-+]?\d{{1,3}}(\{thousands}\d{{3}})+(\{mark}\d*)?", text):
@@ -67,7 +74,7 @@ def _from_text(text: str, form: str | None) -> datetime | float:
     if form and "%" in form:
         return datetime.strptime(text, form)
     if text.replace(".", "", 1).isdecimal():
-        is_packed = len(text) in (8, 12, 14) and text.isdecimal() and form is None
+        is_packed = len(text) in (8, 12, 14) and text.isdecimal() and form in (None, *_ORDERS)
         return datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S") if is_packed else float(text)
     try:
         return datetime.fromisoformat(text)

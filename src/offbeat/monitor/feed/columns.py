@@ -24,6 +24,8 @@ class Columns:
     """As it is between semicolons."""
     broken: Collection[int] = ()
     """The rows that could not be split into cells, and hold None."""
+    units: Mapping[str, Any] | None = None
+    """For columns of numbers that were read with units, each row's."""
 
     def __len__(self) -> int:
         return len(next(iter(self.cells.values()), ()))
@@ -55,7 +57,7 @@ def as_columns(rows: Any, width: int) -> Columns:
     }
     if isinstance(rows, Series) and rows.id is not None:
         found["series id"] = [rows.id] * len(rows)
-    return Columns(found, table.zones)
+    return Columns(found, table.zones, units=table.units)
 
 
 def from_records(rows: Sequence[Mapping[Any, Any]]) -> Columns:

@@ -37,6 +37,7 @@ def find_layout(
     wanted, form = options.get("time"), None
     if wanted and wanted not in row:
         wanted, form = split_time(wanted)
+    form = form or options.get("day_order")
     free = [name for name in row if name not in channels]
     id = _named(options.get("id"), row, "--id")
     time = _named(wanted, row, "--time") if wanted else _times([n for n in free if n not in id], row, form)
