@@ -18,8 +18,6 @@ from offbeat.incidents.wobble import Wobble
 
 LEAST_LEVEL = 2.0
 """A level must be off by this many typical row-to-row changes, however long it lasts."""
-LEAST_OF_RANGE = 0.02
-"""It must also be off by this share of the channel's usual range, which matters where there is no noise."""
 LEAST_SPREAD = 0.8
 """Row-to-row changes must grow or shrink by this share of their usual size."""
 LARGEST_CHANGE = 5.0
@@ -59,9 +57,7 @@ class Channel:
         self.level = bridged(np.where(unknown, np.nan, values - sample[len(sample) // 2] - rhythm.values))
         self.change = typical(np.abs(np.diff(self.level)))
         self.quantum = texture.quantum_of(sample)
-        low, high = sample[len(sample) // 20], sample[-1 - len(sample) // 20]
-        # The last term is rounding error.
-        self.least = LEAST_OF_RANGE * (high - low) + max(1e-12 * abs(low), 1e-12 * abs(high), 1e-300)
+        low, high, self.least = texture.usual_range(sample)
         if low == high:
             self.least += texture.least_when_idle(
                 np.abs(np.where(unknown, 0, values - low)), has_normal=normal > 0

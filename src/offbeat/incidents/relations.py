@@ -53,7 +53,7 @@ def relation_weights(levels: Floats, least: Floats) -> tuple[Ints, Floats]:
 
     `levels` is (channels, rows). A channel that moves by less than its `least` takes no part.
     """
-    sample = levels[:, :: levels.shape[1] // 16384 | 1]
+    sample = thinned(levels.T, 16384).T
     low, high = np.quantile(sample, [0.01, 0.99], axis=1, keepdims=True)
     moving = np.flatnonzero((high - low)[:, 0] > least)
     if len(moving) < 2 or levels.shape[1] < ROWS_PER_CHANNEL * len(levels):

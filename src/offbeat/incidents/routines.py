@@ -24,6 +24,8 @@ def routines(flags: list[Flag], series: Series, periods: set[int]) -> set[Flag]:
     The rhythm misses these when they wander by a few rows, or when it has seen only two cycles.
     """
     found: set[Flag] = set()
+    if not flags:
+        return found
     if series.time is not None:
         days = (series.time - series.time[0]) / np.timedelta64(1, "D")
     elif long := [period for period in periods if period >= SHORTEST_DAY]:

@@ -100,9 +100,11 @@ def _matters(off: Floats, channel: Channel) -> bool:
 
 def _keeps_rhythm(channel: Channel, rows: slice) -> bool:
     """A detector knows no calendar, so it may wonder at what comes only once a week."""
+    if not channel.rhythm.is_calendar:
+        return False
     off = np.abs(channel.level[rows] - channel.usual[rows])
     slack = max(IN_RHYTHM * channel.change, OF_HEIGHT * heights(channel.rhythm, rows).mean())
-    return channel.rhythm.is_calendar and bool(off.mean() < slack)
+    return bool(off.mean() < slack)
 
 
 def _flag(channel: Channel, start: int, off: Floats, severity: float) -> Flag:

@@ -7,6 +7,8 @@ import numpy as np
 from offbeat.arrays import Floats, median_of_five, runs, thinned
 from offbeat.incidents.feed import BEYOND_HABIT
 
+LEAST_OF_RANGE = 0.02
+"""A level must be off by this share of the channel's usual range, which matters where there is no noise."""
 LOCAL_ROWS = 12
 """The level that a row is expected at is the median of five means of this many rows around it."""
 NOISE_ROWS = 32
@@ -35,6 +37,13 @@ def deviation(level: Floats) -> float:
     """The standard deviation, which is never 0, and does not overflow."""
     largest = max(float(level.max()), -float(level.min()), 1e-280)
     return largest * max(float((level / largest).std()), 1e-9)
+
+
+def usual_range(ordered: Floats) -> tuple[float, float, float]:
+    """The 5th and 95th percentiles of sorted values, and the least departure that matters beside them."""
+    low, high = ordered[len(ordered) // 20], ordered[-1 - len(ordered) // 20]
+    # The last term is rounding error.
+    return low, high, LEAST_OF_RANGE * (high - low) + max(1e-12 * abs(low), 1e-12 * abs(high), 1e-300)
 
 
 def quantum_of(ordered: Floats) -> float:

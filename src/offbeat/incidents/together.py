@@ -39,6 +39,8 @@ def together(channels: list[Channel], burden: Burden) -> Iterator[Flag]:
     joint = np.sqrt(np.maximum(squares.sum(axis=0, dtype=np.float64) - squares.max(axis=0), 0))
     usual = float(np.median(tail.segment_peaks(joint)))
     limit = max(burden.strictness * max(TIMES_USUAL * usual, LEAST), joint[: burden.normal].max(initial=0))
+    if joint.max() <= limit:
+        return
     jumps = _Jumps(squares)
     for start, stop in zip(*runs(joint > PART * limit), strict=True):
         row = start + int(joint[start:stop].argmax())

@@ -7,21 +7,21 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from offbeat.arrays import Bools, Floats, bridged, thinned
 from offbeat.incidents import feed
-from offbeat.incidents.channels import LEAST_OF_RANGE, WAVEFORM
+from offbeat.incidents.channels import WAVEFORM
 from offbeat.incidents.relations import relation_weights
-from offbeat.incidents.texture import is_waveform, kind_of_noise, quantum_of, typical
+from offbeat.incidents.texture import is_waveform, kind_of_noise, quantum_of, typical, usual_range
 from offbeat.model.seasons import Season, learn_season, slots_a_day
 from offbeat.monitor.clock import LARGEST
 from offbeat.monitor.profile import Profile, microseconds
 from offbeat.monitor.records import MOST_STATES, NO_TIME, ORDER, ROW, TRAITS, Records
 from offbeat.rhythm.clocks import Clock, clocks
+from offbeat.rhythm.cycles import OWN_CYCLE, words_for
 from offbeat.series import Series, on_wall_clock
 
 MOST_ROWS = 2**18
 """Of a longer history, only the end sets the cycles and limits."""
 MONTH = 2_629_746_000_000
 """On average, in microseconds."""
-OWN_CYCLE = "at this point of its cycle"
 ROWS_PER_WEIGHT = 15
 """A forecast looks back one row for so many rows of history."""
 OUTLYING = 6.0
@@ -87,7 +87,7 @@ def _learn_traits(traits: Records, values: Floats, missing: Bools, season: Seaso
     """Fill in the record, and give the channel's residuals."""
     known = values if missing.all() else values[~missing]
     ordered = np.sort(thinned(known))
-    low, high = ordered[len(ordered) // 20], ordered[-1 - len(ordered) // 20]
+    low, high, traits["least"] = usual_range(ordered)
     traits["centre"], traits["drift"] = np.median(thinned(values)), season.drift
     usual = traits["centre"] + season.drift * clock.slots + season.held_out[clock.slots]
     residuals = bridged(np.where(missing, np.nan, values - usual))
@@ -95,7 +95,6 @@ def _learn_traits(traits: Records, values: Floats, missing: Bools, season: Seaso
         traits["period"], traits["is_calendar"] = period, _words(period, clock) != OWN_CYCLE
         traits["swing"] = np.ptp(np.quantile(season.cycle, [0.05, 0.95]))
     traits["change"] = typical(np.abs(np.diff(residuals))[~(missing[1:] | missing[:-1])])
-    traits["least"] = LEAST_OF_RANGE * (high - low) + max(1e-12 * abs(low), 1e-12 * abs(high), 1e-300)
     traits["quantum"] = quantum_of(ordered)
     traits["moves"] = 2 * np.count_nonzero(np.diff(known)) > len(known)
     is_independent, is_heavy = kind_of_noise(residuals)
@@ -108,8 +107,7 @@ def _learn_traits(traits: Records, values: Floats, missing: Bools, season: Seaso
 
 
 def _words(period: int, clock: Clock) -> str:
-    day = slots_a_day(clock)
-    return clock.calendar.get(period, clock.calendar[day] if day > 1 and period % day == 0 else OWN_CYCLE)
+    return words_for(period, clock.calendar, slots_a_day(clock))
 
 
 def _states(values: Floats) -> Floats:

@@ -12,9 +12,12 @@ from offbeat.rhythm.cycles import (
     FEWEST_CYCLES,
     NEARBY_CYCLES,
     drift_of,
+    folded,
+    known_medians,
     moving_mean,
     period_of,
     tamed,
+    without_drift,
 )
 
 DAYS_OFF_ALONE = 0.2
@@ -39,10 +42,7 @@ class Season:
 def learn_season(values: Floats, slots: Ints, clock: Clock) -> Season:
     """From the known values, which are centred, and their slots."""
     size = int(clock.slots.max()) + 1
-    sample = slice(None, None, len(values) // 4096 | 1)
-    drift = drift_of(values[sample], slots[sample])
-    grid = np.full(size, np.nan)
-    grid[slots] = values - drift * slots
+    drift, grid = without_drift(values, slots, size)
     tame = tamed(grid)
     period, day = period_of(tame, clock.calendar), slots_a_day(clock)
     day = day if 1 < day <= size // FEWEST_CYCLES else 0
@@ -92,7 +92,7 @@ def _misfit(errors: Floats) -> float:
 
 
 def _repeating(flat: Floats, period: int) -> tuple[Floats, Floats]:
-    held_out = _usual(_folded(flat, period))[1].ravel()[: len(flat)]
+    held_out = _usual(folded(flat, period))[1].ravel()[: len(flat)]
     cycles = flat[-min(len(flat) // period, NEARBY_CYCLES) * period :].reshape(-1, period)
     latest = _median(cycles)
     # Its two ends are a cycle apart, and in a smooth channel that changes they would meet in a kink.
@@ -107,12 +107,12 @@ def _with_days_off(flat: Floats, day: int) -> tuple[Floats, Floats] | None:
 
     This takes one week of history, where seven different days take three.
     """
-    days = _folded(flat, day)
+    days = folded(flat, day)
     # Wherever the people are, their day starts when one day is most like another.
     unlike = np.abs(np.nan_to_num(days - _median(days))).sum(axis=0)
     width = day // 6 + 1
     lead = -int(moving_mean(np.tile(unlike, 3), width)[day : 2 * day].argmin()) % day
-    days = _folded(np.pad(flat, (lead, 0), constant_values=np.nan), day)
+    days = folded(np.pad(flat, (lead, 0), constant_values=np.nan), day)
     weekday = np.arange(len(days)) % 7
     whole = np.isfinite(days).mean(axis=1) > 0.25
     if len(set(weekday[whole])) < 7:
@@ -133,7 +133,7 @@ def _with_days_off(flat: Floats, day: int) -> tuple[Floats, Floats] | None:
 
 def _far_misfit(flat: Floats, period: int) -> float:
     """How far the first third of the cycles misses the second or the last."""
-    cycles, third = _folded(flat, period), len(flat) // period // 3
+    cycles, third = folded(flat, period), len(flat) // period // 3
     errors = cycles - _median(cycles[:third])
     errors -= _median(errors.T)[:, None]  # a cycle that only lies higher is the same cycle
     return max(_misfit(errors[third : 2 * third]), _misfit(errors[-third - 1 :]))
@@ -150,10 +150,6 @@ def _deviation(errors: Floats) -> float:
     return MAD_TO_SIGMA * float(np.median(np.abs(errors))) or float(errors.std())
 
 
-def _folded(flat: Floats, period: int) -> Floats:
-    return np.pad(flat, (0, -len(flat) % period), constant_values=np.nan).reshape(-1, period)
-
-
 def _usual(cycles: Floats) -> tuple[Floats, Floats]:
     """The median of the latest cycles; and for each, that of those before it, or early on of the others."""
     early = cycles[: NEARBY_CYCLES + 1]
@@ -168,6 +164,4 @@ def _usual(cycles: Floats) -> tuple[Floats, Floats]:
 
 def _median(cycles: Floats) -> Floats:
     """Of each column's known values; bridged where it has none."""
-    ordered, count = np.sort(cycles, axis=0), np.isfinite(cycles).sum(axis=0)
-    columns = np.arange(cycles.shape[1])
-    return bridged((ordered[(count - 1) // 2, columns] + ordered[count // 2, columns]) / 2)
+    return bridged(known_medians(cycles))

@@ -21,17 +21,13 @@ CLEARLY_BETTER = 0.75
 """A week replaces a day, and any other period replaces both, only by leaving under this share."""
 SEARCHED_SLOTS = 2**18
 """The period is sought in this many of the last slots, or in four of the calendar's cycles."""
+OWN_CYCLE = "at this point of its cycle"
 
 
 def rhythm(values: Floats, known: Ints | slice, clock: Clock) -> Rhythm:
     """The steady drift and the repeating part of a channel, learnt from its `known` rows."""
-    slots = clock.slots[known]
-    size = int(clock.slots.max()) + 1
-    seen = values[known]
-    sample = slice(None, None, len(seen) // 4096 | 1)
-    drift = drift_of(seen[sample], slots[sample])
-    grid = np.full(size, np.nan)
-    grid[slots] = seen - drift * slots
+    seen, size = values[known], int(clock.slots.max()) + 1
+    drift, grid = without_drift(seen, clock.slots[known], size)
     tame = tamed(grid)
     searched = max([SEARCHED_SLOTS, *(4 * lag for lag in clock.calendar if FEWEST_CYCLES * lag <= size)])
     period = period_of(tame[-searched:], clock.calendar)
@@ -42,12 +38,22 @@ def rhythm(values: Floats, known: Ints | slice, clock: Clock) -> Rhythm:
     season = across_cycles(grid - moving_mean(tame, period), period)
     if len(seen) < 0.99 * size:
         season = across_cycles(grid - moving_mean(tamed(grid - season), period), period)
-    day = min(clock.calendar, default=0)
-    whole_days = day > 1 and period % day == 0
-    words = clock.calendar.get(period, clock.calendar[day] if whole_days else "at this point of its cycle")
+    words = words_for(period, clock.calendar, min(clock.calendar, default=0))
     low, high = np.quantile(season[: 65536 + period], [0.05, 0.95])
-    is_calendar = whole_days or period in clock.calendar
-    return Rhythm(line + season[clock.slots], float(high - low), words, period, is_calendar)
+    return Rhythm(line + season[clock.slots], float(high - low), words, period, words != OWN_CYCLE)
+
+
+def words_for(period: int, calendar: dict[int, str], day: int) -> str:
+    """Where in its cycle a value is usual. A cycle of whole days, each of `day` slots, is told as daily."""
+    return calendar.get(period, calendar[day] if day > 1 and period % day == 0 else OWN_CYCLE)
+
+
+def without_drift(values: Floats, slots: Ints, size: int) -> tuple[float, Floats]:
+    """The steady rise a slot, and the values less that on a grid of `size` slots, with NaN between them."""
+    drift = drift_of(thinned(values, 4096), thinned(slots, 4096))
+    grid = np.full(size, np.nan)
+    grid[slots] = values - drift * slots
+    return drift, grid
 
 
 def drift_of(values: Floats, slots: Ints) -> float:
@@ -117,7 +123,7 @@ def moving_mean(grid: Floats, width: int) -> Floats:
 
 def across_cycles(grid: Floats, period: int) -> Floats:
     """For each slot, the median of the same slot over the nearest cycles, skipping holes."""
-    cycles = np.pad(grid, (0, -len(grid) % period), constant_values=np.nan).reshape(-1, period)
+    cycles = folded(grid, period)
     width = min(NEARBY_CYCLES, len(cycles))
     windows = sliding_window_view(cycles, width, axis=0)
     medians = np.full(windows.shape[:2], np.nan)
@@ -126,11 +132,21 @@ def across_cycles(grid: Floats, period: int) -> Floats:
             medians[part] = _median_of_nine(windows[part])
         holed = np.isnan(medians[part])
         if holed.any():
-            ordered = np.sort(windows[part][holed])
-            count, each = np.maximum(width - np.isnan(ordered).sum(axis=1), 1), np.arange(len(ordered))
-            medians[part][holed] = (ordered[each, count // 2] + ordered[each, (count - 1) // 2]) / 2
+            medians[part][holed] = known_medians(windows[part][holed].T)
     every = np.pad(medians, ((width // 2, (width - 1) // 2), (0, 0)), mode="edge")
     return bridged(every.ravel()[: len(grid)])
+
+
+def folded(grid: Floats, period: int) -> Floats:
+    """A row for each cycle, the last filled up with NaN."""
+    return np.pad(grid, (0, -len(grid) % period), constant_values=np.nan).reshape(-1, period)
+
+
+def known_medians(cycles: Floats) -> Floats:
+    """Of each column's known values, or NaN. `np.nanmedian` is slower, and warns of an empty column."""
+    ordered, count = np.sort(cycles, axis=0), np.isfinite(cycles).sum(axis=0)
+    columns = np.arange(cycles.shape[1])
+    return (ordered[(count - 1) // 2, columns] + ordered[count // 2, columns]) / 2
 
 
 def _median_of_nine(windows: Floats) -> Floats:
