@@ -11,17 +11,19 @@ import json
 import time
 from collections import Counter
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import offbeat
+from benchmarks import fleet_data
+from benchmarks.judge.examples import NOISE
 from offbeat import metrics, pipeline
 from offbeat.arrays import runs
 from offbeat.bench.layout import find_files
-from tests.incidents.cases import base, table
-from tests.incidents.promises import PROMISES, a_million_clean_rows
+from tests.engine.cases import CASES, base, mismatch, table, watched
 
 
 def univariate(folder, check):
@@ -96,42 +98,41 @@ def nab(folder, check):
     print("\nNAB:", pd.DataFrame(totals).T.to_string(), sep="\n")
 
 
-def healthy(_folder, check, count=200):
-    """The share of made-up healthy series that raise anything."""
-    kinds = {
-        "daily wave": lambda rng: base(rng, 2016),
-        "bell-shaped noise": lambda rng: rng.normal(size=rng.integers(300, 5000)),
-        "heavy-tailed noise": lambda rng: rng.standard_t(rng.uniform(3, 6), size=2016),
-        "skewed noise": lambda rng: rng.lognormal(0, rng.uniform(0.2, 1), size=2016),
-        "counts": lambda rng: rng.poisson(10 ** rng.uniform(-2, 2), size=2016),
-        "slow noise": lambda rng: np.convolve(
-            rng.normal(size=2300), rng.uniform(0.3, 0.98) ** np.arange(285), "valid"
-        ),
-        "random walk": lambda rng: rng.normal(size=2016).cumsum(),
+def healthy(_folder, check, count=200, fleet=1000):
+    """The share of made-up healthy series that raise anything, on seeds that the judge was not fitted on."""
+    noise = {
+        kind: np.mean(
+            [bool(check(table(make(np.random.default_rng(seed), 2016))).spans) for seed in range(count)]
+        )
+        for kind, make in NOISE.items()
     }
-    raised = {
-        kind: np.mean([bool(check(table(make(np.random.default_rng(seed)))).spans) for seed in range(count)])
-        for kind, make in kinds.items()
-    }
-    raised["all"] = np.mean(list(raised.values()))
+    raised = pd.Series(
+        {name: bool(check(table(values)).spans) for name, values in map(fleet_data.series, range(fleet))}
+    )
+    sorts = raised.groupby(raised.index.str.split("-").str[0]).mean()
     print(
-        f"\nHealthy series with an incident, of {count} each:",
-        pd.Series(raised).round(4).to_string(),
+        "\nHealthy series with an incident:",
+        pd.Series(noise).round(3).to_string(),
+        sorts[sorts > 0].to_string(),
         sep="\n",
     )
+    print(f"all noise: {np.mean(list(noise.values())):.4f}; the whole fleet: {raised.mean():.4f}")
 
 
-def promises(_folder, _check, seeds=range(1000, 1020)):
-    """At the defaults, on seeds that the tests do not use."""
-    checks = PROMISES | {"a_million_clean_rows": a_million_clean_rows}
-    held = {
-        name: sum(check(np.random.default_rng(seed)) is None for seed in seeds)
-        for name, check in checks.items()
-    }
-    print(f"\n{list(held.values()).count(len(seeds))} of {len(held)} cases hold on all {len(seeds)} seeds")
-    for name, count in held.items():
-        if count < len(seeds):
-            print(f"  {name:52}{count}")
+def cases(_folder, _check, seeds=range(1000, 1020)):
+    """At the defaults, on seeds that neither the tests nor the judge's fit use."""
+    held = Counter()
+    for (name, case), seed in product(CASES.items(), seeds):
+        frame, wanted = case(np.random.default_rng(seed))
+        held[name] += mismatch(offbeat.detect(frame).incidents, wanted) is None
+        if case.history:
+            history, rows, wanted = case.live(np.random.default_rng(seed))
+            held[f"{name}, live"] += mismatch(watched(history, rows), wanted) is None
+    failing = {name: count for name, count in held.items() if count < len(seeds) - 1}
+    print(
+        f"\n{len(held) - len(failing)} of {len(held)} hold on {len(seeds) - 1} or more of {len(seeds)} seeds"
+    )
+    print(*(f"  {name:56}{count}" for name, count in failing.items()), sep="\n")
 
 
 def speed(_folder, _check):
@@ -153,7 +154,7 @@ def seconds(job):
 
 
 def main():
-    parts = {part.__name__: part for part in (univariate, blame, nab, healthy, promises, speed)}
+    parts = {part.__name__: part for part in (univariate, blame, nab, healthy, cases, speed)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--detector")

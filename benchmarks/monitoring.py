@@ -1,7 +1,6 @@
 """A monitor's accuracy, and what it costs in a fleet and over a long run.
 
     python benchmarks/monitoring.py accuracy DATA [--sensitivity LEVEL] [--with-detect]
-    python benchmarks/monitoring.py cases
     python benchmarks/monitoring.py fleet
     python benchmarks/monitoring.py memory
 
@@ -11,10 +10,8 @@ monitors the rest; events and incidents are counted in that rest.
 
 import argparse
 import resource
-import sys
 import tempfile
 import time
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -61,22 +58,6 @@ def accuracy(folder, find, sensitivity):
     print(
         table.mean().round(3).assign(files=table.size(), cuts=table["silence"].count()).to_string(na_rep="-")
     )
-
-
-def cases(seeds=40):
-    """The tests' made-up series, over more seeds than the tests can afford."""
-    sys.path.append(str(Path(__file__).parents[1]))
-    from tests.incidents.cases import mismatch
-    from tests.monitor.scenarios import SCENARIOS
-
-    results = []
-    for name, seed in product(SCENARIOS, range(seeds)):
-        history, rows, wanted = SCENARIOS[name](np.random.default_rng(seed))
-        found = sorted(last_events(history, rows), key=lambda event: event.start_row)
-        results.append(("faulty" if wanted else "healthy", name, mismatch(found, wanted) is not None))
-    table = pd.DataFrame(results, columns=["series", "name", "wrong"])
-    print(table.groupby(["series", "name"])["wrong"].sum().loc[lambda wrong: wrong > 0].to_string())
-    print(table.groupby("series")["wrong"].agg(["sum", "size", "mean"]).round(3).to_string())
 
 
 def waves(first, rows, channels):
@@ -130,13 +111,13 @@ def memory(rows=10_000_000, chunk=10_000):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("part", choices=["accuracy", "cases", "fleet", "memory"])
+    parser.add_argument("part", choices=["accuracy", "fleet", "memory"])
     parser.add_argument("data", type=Path, nargs="?")
     parser.add_argument("--sensitivity", default="normal")
     parser.add_argument("--with-detect", action="store_true", help="also score detect on the same rows")
     arguments = parser.parse_args()
     if arguments.part != "accuracy":
-        return {"cases": cases, "fleet": fleet, "memory": memory}[arguments.part]()
+        return {"fleet": fleet, "memory": memory}[arguments.part]()
     for find in [monitored, detected][: 1 + arguments.with_detect]:
         accuracy(arguments.data, find, arguments.sensitivity)
 

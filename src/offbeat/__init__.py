@@ -12,29 +12,29 @@ if TYPE_CHECKING:
     from offbeat.detectors import Detector as Detector
     from offbeat.detectors import detector as detector
     from offbeat.detectors.windowed import WindowDetector as WindowDetector
+    from offbeat.engine.incident import Incident as Incident
+    from offbeat.engine.model import Model as Model
+    from offbeat.engine.model import load as load
+    from offbeat.engine.monitor import Event as Event
+    from offbeat.engine.monitor import Monitor as Monitor
     from offbeat.errors import InputError as InputError
     from offbeat.errors import OffbeatError as OffbeatError
     from offbeat.evidence import Evidence as Evidence
     from offbeat.fitting import fit as fit
-    from offbeat.incidents import Incident as Incident
     from offbeat.injecting import inject as inject
     from offbeat.io import read as read
     from offbeat.io.prometheus import Prometheus as Prometheus
-    from offbeat.model import Model as Model
-    from offbeat.model import load as load
-    from offbeat.monitor import Event as Event
-    from offbeat.monitor import Monitor as Monitor
     from offbeat.series import Series as Series
 
 # Names load on first use, so that `import offbeat` and `--help` stay instant.
 _HOMES = {
     "Detector": "detectors",
-    "Event": "monitor",
+    "Event": "engine.incident",
     "Evidence": "evidence",
-    "Incident": "incidents",
+    "Incident": "engine.incident",
     "InputError": "errors",
-    "Model": "model",
-    "Monitor": "monitor",
+    "Model": "engine.model",
+    "Monitor": "engine.monitor",
     "OffbeatError": "errors",
     "Prometheus": "io.prometheus",
     "Result": "api",
@@ -44,7 +44,7 @@ _HOMES = {
     "detector": "detectors",
     "fit": "fitting",
     "inject": "injecting",
-    "load": "model",
+    "load": "engine.model",
     "read": "io",
 }
 _SUBMODULES = ("metrics", "progress", "testing")

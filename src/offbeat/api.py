@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 from offbeat import fleet
 from offbeat.arrays import Floats
 from offbeat.detectors import Detector
+from offbeat.engine.bands import bands_frame
+from offbeat.engine.incident import Incident
 from offbeat.errors import InputError
 from offbeat.files import atomic_text, require_safe_output
-from offbeat.incidents import Incident
 from offbeat.io import ReadOptions
 from offbeat.io.prometheus import take_query
 from offbeat.pipeline import Job
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from plotly.graph_objects import Figure
 
-    from offbeat.model import Model
+    from offbeat.engine.model import Model
 
 
 class Result:
@@ -39,6 +40,15 @@ class Result:
     def ranked(self) -> list[Incident]:
         """The incidents of all series, most severe first."""
         return self._findings.ranked
+
+    @property
+    def near_misses(self) -> list[Incident]:
+        """The few stretches that came closest to being incidents, closest first, with severities under 1."""
+        return self._findings.near_misses
+
+    def baseline(self) -> "pd.DataFrame":
+        """For each row and channel: series, row, time, channel, observed, expected, lower and upper."""
+        return bands_frame(checked.bands for checked in self._run.each_checked())
 
     @property
     def scores(self) -> Floats:
@@ -97,6 +107,9 @@ def detect(
     sensitivity: str = "normal",
     direction: str = "both",
     min_duration: Any = None,
+    min_change: Any = None,
+    holidays: str | None = None,
+    planned: Any = None,
     prometheus: str | None = None,
     query: str | None = None,
     since: Any = None,
@@ -118,6 +131,9 @@ def detect(
         sensitivity: "low", "normal" or "high".
         direction: "up", "down" or "both".
         min_duration: Leave out shorter incidents; a duration such as "15m", or a count of rows.
+        min_change: Leave out smaller changes; a share such as "30%", or a number in the channel's unit.
+        holidays: A country or region, such as "US" or "DE-BY", whose public holidays are expected to differ.
+        planned: A file or table of periods (start, end and perhaps series) to neither learn from nor report.
         prometheus, query, since, until, step: In place of `data`, as for `offbeat.Prometheus`.
         jobs: How many processes check the series. By default, as many as pay.
         cluster: A Dask scheduler's address, or a client, to check them there.
@@ -137,6 +153,9 @@ def detect(
         sensitivity=sensitivity,
         direction=direction,
         min_duration=min_duration,
+        min_change=min_change,
+        holidays=holidays,
+        planned=planned,
         **reading,
     )
     run = fleet.run(inputs, replace(job, wants_scores=keep_scores), jobs=jobs, cluster=cluster)

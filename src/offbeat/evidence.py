@@ -1,4 +1,4 @@
-"""What a detector, and a channel's rhythm, have to say about a series."""
+"""What a detector has to say about a series."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,20 +30,3 @@ class Evidence:
             raise InputError(
                 "The detector must give one finite score for each row; try offbeat.testing.check_detector."
             )
-
-
-@dataclass(frozen=True, eq=False)
-class Rhythm:
-    """What a channel would do if nothing happened, apart from its level."""
-
-    values: Floats
-    swing: float
-    """How far it usually moves within a cycle."""
-    words: str
-    """Such as "at this time of day"; empty where there is no cycle."""
-    period: int = 0
-    """The steps in a cycle, or 0."""
-    is_calendar: bool = False
-    """Whether the cycle follows the clock or the calendar."""
-    note: str = ""
-    """A guess that the user should know of."""

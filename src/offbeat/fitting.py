@@ -6,11 +6,11 @@ from typing import Any, Unpack
 
 from offbeat import fleet, workers
 from offbeat.detectors import Detector
+from offbeat.engine.model import Model, Part, learn, naming
+from offbeat.engine.occasions import Occasions
 from offbeat.errors import InputError
 from offbeat.io import ReadOptions
 from offbeat.io.prometheus import take_query
-from offbeat.model import Model, learn, naming
-from offbeat.monitor.profile import Part
 from offbeat.pipeline import Job
 from offbeat.pipeline.job import explained
 from offbeat.pipeline.notes import attributed, reading_notes
@@ -27,6 +27,8 @@ def fit(
     *,
     detector: str | Detector | None = None,
     parameters: Mapping[str, Any] | None = None,
+    holidays: str | None = None,
+    planned: Any = None,
     prometheus: str | None = None,
     query: str | None = None,
     since: Any = None,
@@ -48,7 +50,8 @@ def fit(
     """
     asked = {"prometheus": prometheus, "query": query, "since": since, "until": until, "step": step}
     inputs = fleet.find_inputs(take_query(asked, data is not None) or data)
-    unfitted = Job.of(detector=detector, parameters=parameters, **reading).scorer()
+    job = Job.of(detector=detector, parameters=parameters, holidays=holidays, planned=planned, **reading)
+    unfitted, occasions = job.scorer(), job.options.occasions
     failed: dict[str, str] = {}
     own_notes: dict[str | None, list[str]] = {}
     notes = dict.fromkeys(inputs.notes)
@@ -62,7 +65,9 @@ def fit(
     size = min(SERIES_PER_JOB, len(histories) // FEWEST_JOBS + 1)
     batches = [histories[first : first + size] for first in range(0, len(histories), size)]
     outcomes: dict[str | None, Outcome] = {}
-    for batch, learnt in workers.as_finished(partial(_learn_each, detector=unfitted), batches, jobs, _died):
+    for batch, learnt in workers.as_finished(
+        partial(_learn_each, detector=unfitted, occasions=occasions), batches, jobs, _died
+    ):
         outcomes.update(zip((series.id for series in batch), learnt, strict=True))
         if progress:
             progress(len(outcomes), len(histories), "Learning")
@@ -80,14 +85,14 @@ def fit(
     if len(orders := {series.day_order for series in histories} - {None}) == 1:
         reading["day_order"] = orders.pop()
     described = naming.describe(unfitted, None if isinstance(detector, Detector) else dict(parameters or {}))
-    return Model(parts, described, reading, [*notes, *attributed(own_notes)], failed)
+    return Model(parts, described, reading, [*notes, *attributed(own_notes)], failed, occasions)
 
 
-def _learn_each(batch: list[Series], detector: Detector) -> list[Outcome]:
+def _learn_each(batch: list[Series], detector: Detector, occasions: Occasions) -> list[Outcome]:
     outcomes: list[Outcome] = []
     for series in batch:
         try:
-            outcomes.append(learn(series, detector))
+            outcomes.append(learn(series, detector, occasions))
         except Exception as error:  # even a fault in a detector must not cost the other series
             if series.id is None and not isinstance(error, InputError):
                 raise

@@ -1,12 +1,16 @@
 """One clean series, and the way back to the rows that the user gave."""
 
 from dataclasses import dataclass, field
-from datetime import tzinfo
+from datetime import datetime, tzinfo
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from numpy.typing import NDArray
 
 from offbeat.arrays import Bools, Floats, Ints
+
+NO_TIME = np.iinfo(np.int64).min
+"""In place of a time in microseconds, for a row that has none."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,6 +60,23 @@ class Series:
             ends = on_wall_clock(self.time[[0, -1]], self.zone)
             parts.append(" to ".join(np.datetime_as_string(ends, "s")))
         return f"Series({', '.join([repr(self.id)] * (self.id is not None) + parts)})"
+
+
+def microseconds(times: NDArray[np.datetime64]) -> Ints:
+    return times.astype("M8[us]", copy=False).view(np.int64)
+
+
+def zone_text(zone: tzinfo | None) -> str | None:
+    """A zone's name, or else its offset, as in +01:00."""
+    if zone is None:
+        return None
+    return getattr(zone, "key", None) or getattr(zone, "zone", None) or datetime.now(zone).isoformat()[-6:]
+
+
+def zone_from_text(text: str | None) -> tzinfo | None:
+    if text is None:
+        return None
+    return datetime.strptime(text, "%z").tzinfo if text[0] in "+-" else ZoneInfo(text)
 
 
 def on_wall_clock(time: NDArray[np.datetime64], zone: tzinfo | None) -> NDArray[np.datetime64]:

@@ -60,6 +60,7 @@ def test_json_csv_and_python_give_the_same_incidents():
     printed = json.loads(run("detect", "data/spike.csv", "--format", "json").stdout)
     assert printed == {
         "incidents": [incident.to_dict() for incident in result.incidents],
+        "near_misses": [miss.to_dict() for miss in result.near_misses],
         "notes": result.notes,
     }
     (incident,) = printed["incidents"]

@@ -44,7 +44,7 @@ def printed(*arguments):
 @pytest.mark.parametrize("form", ["hosts", "lake", "long.csv"])
 def test_a_cluster_gives_what_a_local_run_gives(cluster, tmp_path, monkeypatch, form):
     monkeypatch.chdir(tmp_path)  # which is not the workers' folder
-    table = fleet()[:-290]  # the last series is too short
+    table = fleet()[:-295]  # the last series is too short
     (as_files(table, tmp_path / "hosts") / "empty.csv").touch()
     table.assign(date=table.time.dt.date).to_parquet("lake", partition_cols=["date"], index=False)
     table.to_csv("long.csv", index=False)

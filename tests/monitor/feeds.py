@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tests.incidents.cases import DAY, base, table
+from tests.engine.cases import DAY, base, table
 
 QUICK = {
     "mscad": {"preset": "small", "steps": 2, "stride": 32},
@@ -23,7 +23,7 @@ def clean(seed=0, rows=3 * DAY, channels=2):
 
 def eventful(seed=0):
     """With a spike, a dip, a stuck value, blanks, a pause, a lasting step, and late and repeated rows."""
-    history, rows = clean(seed, 5 * DAY)
+    history, rows = clean(seed, 8 * DAY)
     rows.loc[40, "a"] += 30
     rows.loc[150:170, "b"] -= 15
     rows.loc[300:340, "a"] = 51.5

@@ -11,9 +11,9 @@ from click.testing import CliRunner
 import offbeat
 from offbeat.cli import main
 from offbeat.detectors import REGISTRY
-from offbeat.model.model import FORMAT as MODEL_FORMAT
-from offbeat.monitor.monitor import FORMAT as STATE_FORMAT
-from tests.incidents.cases import table
+from offbeat.engine.model.model import FORMAT as MODEL_FORMAT
+from offbeat.engine.monitor.monitor import FORMAT as STATE_FORMAT
+from tests.engine.cases import table
 from tests.monitor.feeds import QUICK, long_table
 
 FOLDER = Path(__file__).parent / "formats"

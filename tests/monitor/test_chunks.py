@@ -128,11 +128,14 @@ def test_a_row_of_a_frame():
     assert [e for _, row in rows[:60].set_index("time").iterrows() for e in monitor.update(row)] == events[:2]
 
 
-def test_the_state_does_not_grow(tmp_path):
-    history, rows = clean(rows=150_000, channels=1)
-    monitor, sizes = offbeat.fit(history).monitor(), set()
-    for part in rows[:1000], rows[1000:]:
-        monitor.update(part)
+def test_the_state_stays_bounded_and_a_restart_after_refits_changes_nothing(tmp_path):
+    history, rows = clean(rows=200_000, channels=1)
+    rows.loc[np.arange(500, len(rows), 9973), "a"] += 30
+    model = offbeat.fit(history)
+    told = []
+    for first in range(0, len(rows), 25_000):
+        monitor = model.monitor(state=tmp_path / "state")
+        told += monitor.update(rows[first : first + 25_000])
         monitor.save(tmp_path / "state")
-        sizes.add((tmp_path / "state").stat().st_size // 1000)
-    assert max(sizes) - min(sizes) <= 1
+        assert (tmp_path / "state").stat().st_size < 800_000
+    assert told == model.monitor().update(rows) and len(told) >= 42

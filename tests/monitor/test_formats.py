@@ -48,7 +48,7 @@ def test_a_newer_or_damaged_state_is_refused_and_kept(tmp_path):
     model, path = offbeat.load(FOLDER / "neighbors-1.model"), tmp_path / "state"
     model.monitor(state=FOLDER / "neighbors-1.state").save(path)
     whole = path.read_bytes()
-    for data in whole[:-40], whole[:5000] + b"\xff" + whole[5001:]:
+    for data in whole[:-40], whole.replace(b"judged", b"fudged"):
         path.write_bytes(data)
         with pytest.raises(offbeat.InputError, match="is damaged; delete it"):
             model.monitor(state=path)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import offbeat
 from offbeat.detectors import REGISTRY
-from tests.incidents.cases import base, table
+from tests.engine.cases import base, table
 from tests.monitor.feeds import QUICK, clean, closed, eventful, long_table
 
 PLUG_IN = """

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from offbeat.checking import Checked
-from offbeat.incidents import Incident
+from offbeat.engine.bands import Bands
+from offbeat.engine.detection import Checked
+from offbeat.engine.incident import Incident
 from offbeat.pipeline import Findings, Summary
 from offbeat.series import Series
 
@@ -30,7 +31,11 @@ def checked(rows=2000, channels=("cpu", "memory"), spikes=(1200,), id=None, time
     order = np.arange(rows)
     clock = {"time": time, "step": STEP, "zone": zone} if timed else {}
     series = Series(values, list(channels), np.zeros(values.shape, bool), order, order, rows, id=id, **clock)
-    return Checked(series, scores, incidents, [(row, row + 1) for row in spikes], np.full(values.shape, 50.0))
+    reach = np.full(values.shape, 4.0)
+    bands = Bands(
+        id, list(channels), zone, order, order, np.stack([values, 50 + 0 * reach, 50 - reach, 50 + reach])
+    )
+    return Checked(series, scores, incidents, [(row, row + 1) for row in spikes], bands)
 
 
 def wide(channels, rows=2000, **more):

@@ -14,7 +14,7 @@ from tests.report.made_up import checked, findings, wide
 def test_the_terminal_shows_a_headline_a_sparkline_and_a_row_per_incident(capsys):
     terminal.show(findings(checked(spikes=(300, 1200))))
     lines = capsys.readouterr().out.splitlines()
-    assert lines[0] == "2 incidents  2,000 rows, 2 channels, 2025-03-03 to 2025-03-04"
+    assert lines[0] == "2 incidents  2,000 rows, 2 channels, 2025-03-03 to 2025-03-04, every 1 min, no season"
     assert (lines[2].index("█"), lines[2].rindex("█")) == (lines[3].index("^"), lines[3].rindex("^"))
     assert " ".join(lines[-1].split()) == "2025-03-03 20:00 1 min spike 3.0 memory rose to 99"
 

@@ -1,7 +1,5 @@
 """`offbeat detect`: from files or Prometheus to incidents."""
 
-import os
-import re
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
@@ -19,10 +17,10 @@ from offbeat.cli.streams import (
     say_notes,
 )
 from offbeat.errors import InputError
-from offbeat.files import atomic_text, expanded, require_safe_outputs
+from offbeat.files import atomic_text, require_safe_outputs
 
 if TYPE_CHECKING:
-    from offbeat.pipeline import Findings
+    from offbeat.fleet import Run
 
 _SERIES_DRAWN = {"table": 40, "json": 1, "csv": 1}
 
@@ -44,6 +42,7 @@ _SERIES_DRAWN = {"table": 40, "json": 1, "csv": 1}
     help="How to print the incidents.",
 )
 @click.option("--scores", metavar="FILE", help="Write each input row's score, as CSV.")
+@click.option("--baseline", metavar="FILE", help="Write each row's expected value and band, as CSV.")
 @click.option("--report", metavar="FILE.html", help="Write a report with plots that works offline.")
 @click.option("--exit-code", is_flag=True, help="Exit with status 1 if there are incidents.")
 @shared.jobs_option
@@ -52,6 +51,7 @@ def command(
     names: tuple[str, ...],
     form: str,
     scores: str | None,
+    baseline: str | None,
     report: str | None,
     exit_code: bool,
     jobs: int | None,
@@ -69,17 +69,20 @@ def command(
 
         query = shared.take_prometheus(options, has_files=bool(names))
         inputs = fleet.find_inputs(query or names)
-        _check_outputs([*inputs.paths, *filter(None, [options["model"]])], scores, report)
+        _check_outputs(
+            [*inputs.paths, *filter(None, [options["model"], options["planned"]])], scores, baseline, report
+        )
         job = pipeline.Job.of(**options)
         job = replace(
             job,
-            most_kept=job.most_kept if report else _SERIES_DRAWN[form],
+            most_kept=job.most_kept if report or baseline else _SERIES_DRAWN[form],
             wants_scores=bool(scores),
             wants_labels=bool(scores),
         )
-        findings = fleet.run(inputs, job, jobs=jobs, cluster=cluster, progress=progress).findings
+        run = fleet.run(inputs, job, jobs=jobs, cluster=cluster, progress=progress)
+        findings = run.findings
         progress(0, 1, "Writing")
-        _write_outputs(findings, inputs.title, scores, report)
+        _write_outputs(run, inputs.title, scores, baseline, report)
 
     say_notes(findings.notes)
     if form == "table":
@@ -102,14 +105,18 @@ def command(
         sys.exit(INCIDENTS_FOUND)
 
 
-def _check_outputs(sources: list[str], scores: str | None, report: str | None) -> None:
+def _check_outputs(sources: list[str], scores: str | None, baseline: str | None, report: str | None) -> None:
     from offbeat.fleet import TABLE_SUFFIXES
 
-    if "-" in (scores, report):
-        raise InputError("Standard output carries the incidents; give --scores and --report a file name.")
-    require_safe_outputs({"--scores": scores, "--report": report}, sources)
+    if "-" in (scores, baseline, report):
+        raise InputError(
+            "Standard output carries the incidents; give --scores, --baseline and --report a file name."
+        )
+    require_safe_outputs({"--scores": scores, "--baseline": baseline, "--report": report}, sources)
     if scores:
-        _check_scores_file(scores, TABLE_SUFFIXES)
+        shared.require_own_csv("--scores", scores, r"(input,)?row,(series,)?(time,)?score")
+    if baseline:
+        shared.require_own_csv("--baseline", baseline, shared.BASELINE_HEADER)
     # `--report *.csv`, with the report's name forgotten, would put a page in place of the first table.
     if report and report.lower().endswith(TABLE_SUFFIXES):
         raise InputError(
@@ -117,30 +124,22 @@ def _check_outputs(sources: list[str], scores: str | None, report: str | None) -
         )
 
 
-def _check_scores_file(name: str, table_suffixes: tuple[str, ...]) -> None:
-    if name.lower().endswith(table_suffixes) and not name.lower().endswith(".csv"):
-        raise InputError(
-            f"The scores are plain CSV, so they cannot be {name}; give a name that ends in .csv."
-        )
-    # `--scores *.csv`, with the scores' name forgotten, would put them in place of the first table.
-    if os.path.isfile(path := expanded(name)):  # noqa: PTH113 (Path raises for a name that is too long)
-        with path.open("rb") as file:
-            lines = file.read(2**16).splitlines()
-        is_table = len(lines) > 10 or sum(map(len, lines)) > 2**12
-        if is_table and not re.fullmatch(rb"(input,)?row,(series,)?(time,)?score", lines[0]):
-            raise InputError(
-                f"{name} holds data other than scores; give --scores another name, or delete it."
-            )
-
-
-def _write_outputs(findings: "Findings", title: str, scores: str | None, report: str | None) -> None:
-    # Neither old file is replaced until both new ones are complete.
+def _write_outputs(
+    run: "Run", title: str, scores: str | None, baseline: str | None, report: str | None
+) -> None:
+    # No old file is replaced until all the new ones are complete.
     with ExitStack() as files:
         if scores:
             from offbeat.report.scores import write_scores
 
-            write_scores(files.enter_context(atomic_text(scores)), findings)
+            write_scores(files.enter_context(atomic_text(scores)), run.findings)
+        if baseline:
+            from offbeat.report.baselines import BaselineWriter
+
+            writer = BaselineWriter(files.enter_context(atomic_text(baseline)))
+            for checked in run.each_checked():
+                writer.write(checked.bands)
         if report:
             from offbeat.report import page
 
-            files.enter_context(atomic_text(report)).write(page.report(findings, title))
+            files.enter_context(atomic_text(report)).write(page.report(run.findings, title))

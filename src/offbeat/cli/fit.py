@@ -19,6 +19,7 @@ from offbeat.files import require_safe_output
 @shared.prometheus_options
 @shared.range_options
 @shared.detector_options
+@shared.occasion_options
 @shared.jobs_option
 def command(names: tuple[str, ...], output: str, **options: Any) -> None:
     """Learn what is normal from a history, for `detect --model` and `watch`.
@@ -33,7 +34,7 @@ def command(names: tuple[str, ...], output: str, **options: Any) -> None:
         # `-o *.csv`, with the model's name forgotten, would put it in place of the first table.
         if output == "-" or output.lower().endswith(fleet.TABLE_SUFFIXES):
             raise InputError(f"A model is not a table or text, so it cannot be {output}; try NAME.model.")
-        require_safe_output(output, fleet.find_inputs(data).paths)
+        require_safe_output(output, [*fleet.find_inputs(data).paths, *filter(None, [options["planned"]])])
         reading = shared.take_reading(options)
         model = fitting.fit(data, progress=progress, **options, **reading)
         model.save(output)

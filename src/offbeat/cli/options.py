@@ -2,6 +2,7 @@
 
 import ast
 import csv
+import os
 import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -13,6 +14,8 @@ from offbeat.errors import InputError
 if TYPE_CHECKING:
     from offbeat.io import ReadOptions
     from offbeat.io.prometheus import Prometheus
+
+BASELINE_HEADER = "series,row,time,channel,observed,expected,lower,upper"
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -111,12 +114,25 @@ detector_options = together(
     ),
 )
 
+occasion_options = together(
+    click.option(
+        "--holidays",
+        metavar="CODE",
+        help="Expect public holidays to differ: a country such as US, or a region such as DE-BY.",
+    ),
+    click.option(
+        "--planned",
+        metavar="FILE",
+        help="A table of start, end and perhaps series: periods to neither learn from nor report.",
+    ),
+)
+
 verdict_options = together(
     click.option(
         "--sensitivity",
         type=click.Choice(["low", "normal", "high"]),
         default="normal",
-        help="False alarms on healthy series: 1 in 1,000, 1 in 100, or 1 in 5.",
+        help="How much evidence an incident needs: high gives more incidents, and low fewer.",
     ),
     click.option(
         "--direction",
@@ -127,6 +143,10 @@ verdict_options = together(
     click.option(
         "--min-duration", metavar="D", help="Leave out shorter incidents: 15m, 2h, or a count of rows."
     ),
+    click.option(
+        "--min-change", metavar="N", help="Leave out smaller changes: 30%, or a number in the channel's unit."
+    ),
+    occasion_options,
 )
 
 prometheus_options = together(
@@ -181,3 +201,24 @@ def take_prometheus(options: dict[str, Any], has_files: bool) -> "Prometheus | N
     if not has_files and not any(options.get(name) for name in ("prometheus", "query")):
         raise click.UsageError("Name an input, or give --prometheus and --query.")
     return take_query(options, has_files)
+
+
+def require_own_csv(option: str, name: str, header: str, is_added_to: bool = False) -> None:
+    """Refuse a name that is not a CSV file's, or a file that holds a table without this header."""
+    from offbeat.files import expanded
+    from offbeat.fleet import TABLE_SUFFIXES
+
+    what = option.lstrip("-")
+    if name == "-":
+        raise InputError(f"Standard output carries the incidents; give {option} a file name.")
+    if name.lower().endswith(TABLE_SUFFIXES) and not name.lower().endswith(".csv"):
+        raise InputError(f"{option} writes plain CSV, so it cannot be {name}; give a name that ends in .csv.")
+    # `--scores *.csv`, with the scores' name forgotten, would put them in place of the first table.
+    if os.path.isfile(path := expanded(name)):  # noqa: PTH113 (Path raises for a name that is too long)
+        with path.open("rb") as file:
+            lines = file.read(2**16).splitlines()
+        is_table = len(lines) > (0 if is_added_to else 10) or sum(map(len, lines)) > 2**12
+        if is_table and not re.fullmatch(header.encode(), lines[0]):
+            raise InputError(
+                f"{name} holds data other than {what}; give {option} another name, or delete it."
+            )

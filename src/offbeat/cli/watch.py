@@ -11,10 +11,10 @@ import click
 from offbeat.cli import options as shared
 from offbeat.cli.streams import CANNOT_CHECK, INTERRUPTED, are_too_many, say_errors, say_note
 from offbeat.errors import InputError
-from offbeat.files import require_safe_output
+from offbeat.files import expanded, require_safe_outputs
 
 if TYPE_CHECKING:
-    from offbeat.monitor import Event
+    from offbeat.engine.monitor import Event
 
 
 @click.command("watch", short_help="Judge live rows against a model.")
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 @click.option(
     "--listen", metavar="[HOST:]PORT", help="Serve metrics for Prometheus; on 127.0.0.1 by default."
 )
+@click.option("--baseline", metavar="FILE", help="Add each row's expected value and band to this CSV file.")
 @click.option("--once", is_flag=True, help="Stop at the end of the file or at the present, and do not wait.")
 @click.option(
     "--lag", metavar="D", default="1s", show_default=True, help="How late rows may arrive in a healthy feed."
@@ -38,6 +39,7 @@ def command(
     model: str,
     state: str | None,
     listen: str | None,
+    baseline: str | None,
     once: bool,
     lag: str,
     prometheus: str | None,
@@ -54,13 +56,16 @@ def command(
     """
     if bool(prometheus) != bool(query) or (name if prometheus else since):
         raise click.UsageError("Give a file, or else --prometheus with --query and perhaps --since.")
+    from offbeat.engine.model import load
     from offbeat.io.prometheus import milliseconds
     from offbeat.io.wording import listed
-    from offbeat.model import load
     from offbeat.watching import Watch, text
 
-    if state:
-        require_safe_output(state, [model, name or "-"])
+    require_safe_outputs(
+        {"--state": state, "--baseline": baseline}, [model, name or "-", options["planned"] or "-"]
+    )
+    if baseline:
+        shared.require_own_csv("--baseline", baseline, shared.BASELINE_HEADER, is_added_to=True)
     reading = shared.take_reading(options)
     monitor = load(model, detector).monitor(state=state, **options, **reading)
     has_ids = bool(prometheus) or reading.get("id", "none") != "none"
@@ -88,6 +93,12 @@ def command(
     with ExitStack() as stack:
         for number in signal.SIGINT, signal.SIGTERM:
             stack.callback(signal.signal, number, signal.signal(number, stop))
+        if baseline:
+            from offbeat.report.baselines import BaselineWriter
+
+            monitor.on_rows = BaselineWriter(
+                stack.enter_context(expanded(baseline).open("a", encoding="utf-8"))
+            ).write
         if listen:
             from offbeat.watching.metrics import serving
 
@@ -96,6 +107,10 @@ def command(
 
     if ids := [event.id for event in monitor.open]:
         say_note(f"Still open: {listed(ids)}.")
+    if not watch.incidents and not ids:
+        for miss in monitor.near_misses:
+            owner = "" if miss.series is None else f"{miss.series}: "
+            say_note(f"Near miss at {miss.start}, severity {miss.severity:.2f}: {owner}{miss.reason}.")
     if signal.SIGINT in signals:
         sys.exit(INTERRUPTED)
     if monitor.unchecked:

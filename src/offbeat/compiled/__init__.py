@@ -30,6 +30,26 @@ def kernel(function: Function) -> Function:
     return _compile(function, False)
 
 
+def inlined(function: Function) -> Function:
+    """A small part of other kernels. A call would cost more than its work, in counting references."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+def monomorphic(compiled: Function) -> Function:
+    """A kernel whose arguments always have the same types, down to the arrays' layout.
+
+    They are looked at only in the first call, since telling the type of a record takes microseconds.
+    """
+    entries: list[Any] = []
+
+    def call(*arguments: Any) -> Any:
+        if not entries:
+            entries.append(cast(Any, compiled).compile(tuple(map(numba.typeof, arguments))))
+        return entries[0](*arguments)
+
+    return cast(Function, call)
+
+
 def vector_kernel(function: Function) -> Function:
     """Compile a function, letting the compiler reorder its arithmetic."""
     return _compile(function, _VECTOR_FLAGS)

@@ -4,7 +4,6 @@ import copy
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from offbeat.arrays import Floats, Floats32, running_total
 from offbeat.errors import InputError
@@ -30,15 +29,13 @@ class Trailing(Protocol):
     """The history's scores, each given without that row's own help. NaN where there is none."""
     calibration: Floats
     """What was slow to learn from the history, and is worth saving."""
-    memory: dict[str, NDArray[Any]]
-    """Everything that `push` changes, in place."""
 
     def push(self, rows: Floats) -> Floats32:
         """Score the next rows."""
         ...
 
-    def look_back(self, rows: Floats) -> Floats32:
-        """Score the last rows that will come, using later ones among them if that is quicker."""
+    def resume(self, rows: Floats) -> Any:
+        """Carry on after these rows, as if they had been pushed."""
         ...
 
 
@@ -57,25 +54,29 @@ class Rescoring:
         reach = min(np.sqrt(np.mean(self.calibration**2)), self.calibration.max() - self._centre) or 1.0
         self._gain = (STANDS_OUT - 1) / (STANDS_OUT * reach)
         self.held_out = np.full(history.shape, np.nan, np.float32)
-        self.held_out[-len(self.calibration) :] = self._by_channel(Evidence(self.calibration))
-        self.memory = {
-            "rows": history[-self._width :].copy(),
-            "count": np.array(len(history)),
-            "scores": np.ones(history.shape[1], np.float32),
-        }
+        self.held_out[-len(self.calibration) :] = self._by_channel(Evidence(self.calibration))[
+            -len(history) :
+        ]
+        self._rows, self._count = history[-self._width :], len(history)
+        self._latest = np.ones(history.shape[1], np.float32)
 
     def push(self, rows: Floats) -> Floats32:
-        seen, latest = np.concatenate([self.memory["rows"], rows]), self.memory["scores"]
+        seen, latest = np.concatenate([self._rows, rows]), self._latest
         scores = np.tile(latest, (len(rows), 1))
-        for row in range((-self.memory["count"] - 1) % HOP, len(rows), HOP):
+        for row in range((-self._count - 1) % HOP, len(rows), HOP):
             context = self._levelled(seen[row + 1 : row + 1 + self._width])
             evidence = _explained(self._detector, context[-self._shown :])
             scores[row : row + HOP] = latest[:] = self._by_channel(evidence)[-HOP:].max(axis=0)
-        self.memory["rows"][:] = seen[len(rows) :]
-        self.memory["count"] += len(rows)
+        self._rows, self._count = seen[len(rows) :].copy(), self._count + len(rows)
         return scores
 
+    def resume(self, rows: Floats) -> None:
+        self._rows = np.concatenate([self._rows, rows[:-HOP]])[-self._width :]
+        self._count += len(rows[:-HOP])
+        self.push(rows[-HOP:])
+
     def look_back(self, rows: Floats) -> Floats32:
+        """Score the last rows that will come, all at once."""
         return self._by_channel(_explained(self._detector, self._levelled(rows)))
 
     def _calibrate(self, history: Floats) -> Floats:

@@ -10,10 +10,10 @@ from offbeat import io
 from offbeat.arrays import Bools, Floats
 from offbeat.bench.layout import stated_prefix
 from offbeat.discover.cases import LEAST_ROWS
+from offbeat.engine.counters import as_rates
+from offbeat.engine.options import Options
 from offbeat.errors import InputError
-from offbeat.incidents import Options
 from offbeat.progress import Listener
-from offbeat.rhythm import as_rates
 from offbeat.series import Series
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 from offbeat import workers
@@ -15,7 +16,7 @@ from offbeat.fleet.inputs import Inputs
 from offbeat.fleet.planning import Plan, bundled, plan
 from offbeat.fleet.tasks import Bundle, Task
 from offbeat.io import ReadOptions
-from offbeat.pipeline import Findings, Job, Outcome, Summary, Tally
+from offbeat.pipeline import Checked, Findings, Job, Outcome, Summary, Tally
 from offbeat.pipeline.names import id_in_model, series_name, stem_parts
 from offbeat.pipeline.tally import in_the_name_of, renamed
 from offbeat.progress import Listener
@@ -35,14 +36,27 @@ class Run:
         """The findings, with this series among `checked`. If its arrays were dropped, it is checked again."""
         if name not in self.origins:
             return self.findings
-        summary = next(summary for summary in self.findings.summaries if summary.id == name)
-        task, place = self.origins[name]
-        entries = (entry for entry in task.entries(self.job.reading) if entry.place == place)
-        for again in self.job.outcomes(entries, task.path):
-            if again.checked and renamed(Summary.of(again.checked), name).incidents == summary.incidents:
-                checked = [*self.findings.checked, in_the_name_of(summary, again.checked)]
-                return replace(self.findings, checked=checked)
-        raise InputError(f"The data of {name} have changed since they were checked; check them again.")
+        return replace(self.findings, checked=[*self.findings.checked, *self._again([name])])
+
+    def each_checked(self) -> Iterator[Checked]:
+        """Every series with its arrays, in the inputs' order. Those that were dropped are checked again."""
+        kept = {one.series.id: one for one in self.findings.checked}
+        again = self._again([one.id for one in self.findings.summaries if one.id not in kept])
+        return (kept.get(one.id) or next(again) for one in self.findings.summaries)
+
+    def _again(self, names: list[str | None]) -> Iterator[Checked]:
+        summaries = {summary.id: summary for summary in self.findings.summaries}
+        for task, some in groupby(names, lambda name: self.origins[name][0]):
+            wanted = {self.origins[name][1]: summaries[name] for name in some}
+            entries = (entry for entry in task.entries(self.job.reading) if entry.place in wanted)
+            found = {outcome.place: outcome.checked for outcome in self.job.outcomes(entries, task.path)}
+            for place, summary in wanted.items():
+                checked = found.get(place)
+                if not checked or renamed(Summary.of(checked), summary.id).incidents != summary.incidents:
+                    raise InputError(
+                        f"The data of {summary.id} have changed since they were checked; check them again."
+                    )
+                yield in_the_name_of(summary, checked)
 
 
 def run(

@@ -12,8 +12,8 @@ from offbeat.pipeline.tally import Rank, Worst
 from offbeat.series import Series
 
 if TYPE_CHECKING:
+    from offbeat.engine.model import Model
     from offbeat.io.partitions import Piece
-    from offbeat.model import Model
 
 Places = list[tuple[int, str | None]]
 

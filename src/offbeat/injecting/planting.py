@@ -8,8 +8,8 @@ import pandas as pd
 
 from offbeat import io, synthetic
 from offbeat.arrays import Bools
+from offbeat.engine.options import Options
 from offbeat.errors import InputError
-from offbeat.incidents import Options
 from offbeat.injecting.frames import rebuilt
 from offbeat.io.channels import as_numbers
 from offbeat.io.table import Table

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from offbeat.checking import Checked
+from offbeat.engine.detection import Checked
 from offbeat.io import read_each
 from offbeat.pipeline.findings import Findings, Sheet, Summary, channel_key
 from offbeat.pipeline.job import Entry, Job, Outcome, entries

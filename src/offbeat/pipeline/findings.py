@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offbeat.arrays import Floats
-from offbeat.checking import Checked
-from offbeat.incidents import Incident
+from offbeat.engine.detection import Checked
+from offbeat.engine.incident import Incident
+from offbeat.engine.near_misses import NEAR_MISSES
 from offbeat.series import Series
 
 
@@ -27,6 +28,8 @@ class Summary:
     """The first time and the last."""
     step: np.timedelta64 | None
     zone: tzinfo | None
+    near_misses: list[Incident]
+    seasons: list[str]
 
     @classmethod
     def of(cls, checked: Checked) -> "Summary":
@@ -41,6 +44,8 @@ class Summary:
             None if series.time is None else (series.time[0], series.time[-1]),
             series.step,
             series.zone,
+            checked.near_misses,
+            checked.seasons,
         )
 
     @property
@@ -88,6 +93,12 @@ class Findings:
     def ranked(self) -> list[Incident]:
         """The incidents of all series, most severe first."""
         return sorted(self.incidents, key=lambda incident: -incident.severity)
+
+    @property
+    def near_misses(self) -> list[Incident]:
+        """The closest of all series."""
+        misses = (miss for summary in self.summaries for miss in summary.near_misses)
+        return sorted(misses, key=lambda miss: -miss.severity)[:NEAR_MISSES]
 
 
 def channel_key(series: Series | Summary, channel: str) -> str:

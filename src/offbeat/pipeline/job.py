@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offbeat.arrays import Floats, Ints
-from offbeat.checking import Checked, check
 from offbeat.detectors import Detector, registry
+from offbeat.engine.detection import Checked, check
+from offbeat.engine.occasions import Occasions
+from offbeat.engine.options import Options
 from offbeat.errors import InputError, OffbeatError
-from offbeat.incidents import Options
 from offbeat.io import ReadOptions
 from offbeat.pipeline.findings import Summary
 from offbeat.pipeline.names import id_in_model
@@ -21,7 +22,7 @@ from offbeat.pipeline.notes import reading_notes
 from offbeat.series import Series
 
 if TYPE_CHECKING:
-    from offbeat.model import Model
+    from offbeat.engine.model import Model
 
 MOST_KEPT = 500
 """As many series as a report can draw."""
@@ -81,12 +82,17 @@ class Job:
         sensitivity: str = "normal",
         direction: str = "both",
         min_duration: Any = None,
+        min_change: Any = None,
+        holidays: str | None = None,
+        planned: Any = None,
         **reading: Unpack[ReadOptions],
     ) -> Self:
         """The job that `offbeat.detect`'s options describe. A slip is refused before any data is read."""
         if unknown := reading.keys() - ReadOptions.__optional_keys__:
             raise TypeError(f"There is no option {min(unknown)!r}.")
-        options = Options(sensitivity, direction, min_duration, normal_until)
+        options = Options(
+            sensitivity, direction, min_duration, normal_until, min_change, Occasions.of(holidays, planned)
+        )
         if model is not None:
             if parameters or normal_until is not None:
                 option = "--set" if parameters else "--normal-until"
@@ -170,7 +176,7 @@ def explained(error: Exception) -> str:
 
 
 def _loaded(model: Any, detector: Any) -> "Model":
-    from offbeat.model import Model, load
+    from offbeat.engine.model import Model, load
 
     if not isinstance(model, Model):
         return load(model, detector=detector)

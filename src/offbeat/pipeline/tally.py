@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from offbeat.checking import Checked
+from offbeat.engine.detection import Checked
 from offbeat.errors import InputError
 from offbeat.io.prometheus import SAYS
 from offbeat.pipeline.findings import Findings, Sheet, Summary, channel_key
@@ -110,11 +110,17 @@ class Tally:
 def renamed(summary: Summary, name: str | None) -> Summary:
     if summary.id == name:
         return summary
-    return replace(summary, id=name, incidents=[replace(one, series=name) for one in summary.incidents])
+    incidents, misses = (
+        [replace(one, series=name) for one in some] for some in (summary.incidents, summary.near_misses)
+    )
+    return replace(summary, id=name, incidents=incidents, near_misses=misses)
 
 
 def in_the_name_of(summary: Summary, checked: Checked) -> Checked:
-    return replace(checked, series=replace(checked.series, id=summary.id), incidents=summary.incidents)
+    series, bands = replace(checked.series, id=summary.id), replace(checked.bands, series=summary.id)
+    return replace(
+        checked, series=series, bands=bands, incidents=summary.incidents, near_misses=summary.near_misses
+    )
 
 
 def _enter(sheet: Sheet, outcome: Outcome, summary: Summary, is_labelled: bool) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offbeat.arrays import Floats, Ints, thinned
-from offbeat.incidents import Incident
+from offbeat.engine.incident import Incident
 from offbeat.pipeline import Summary
 from offbeat.series import Series, on_wall_clock
 

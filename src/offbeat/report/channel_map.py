@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offbeat.arrays import Bools, Floats, Ints, thinned
-from offbeat.checking import Checked
+from offbeat.engine.detection import Checked
 from offbeat.report import axis
 
 Codes = NDArray[np.int8]

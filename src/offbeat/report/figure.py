@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from offbeat.checking import Checked
+from offbeat.engine.detection import Checked
 from offbeat.errors import InputError
 from offbeat.escaping import for_plotly
 from offbeat.io.wording import listed

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from offbeat.arrays import Bools, Floats, Ints, runs
-from offbeat.checking import Checked
+from offbeat.engine.detection import Checked
 from offbeat.report import axis, thinning
 
 COLOURS = {

@@ -8,7 +8,7 @@ import numpy as np
 
 from offbeat import durations
 from offbeat.arrays import Floats, Ints
-from offbeat.checking import Checked
+from offbeat.engine.detection import Checked
 from offbeat.escaping import for_plotly, printable
 from offbeat.pipeline import Findings, Summary
 from offbeat.report import axis, wording

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from offbeat.arrays import Floats, thinned
-from offbeat.checking import Checked
+from offbeat.engine.detection import Checked
+from offbeat.engine.incident import Incident
 from offbeat.escaping import for_plotly, printable
-from offbeat.incidents import Incident
 from offbeat.pipeline import Findings
 from offbeat.report import axis, channel_map, wording
 from offbeat.report.lines import MOST_CHANNELS, Line, Lines

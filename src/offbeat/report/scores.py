@@ -1,13 +1,15 @@
 """Each input row's score, as CSV."""
 
+from datetime import tzinfo
 from typing import Any, TextIO
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv  # it writes numbers and times ten times as fast as pandas
 
 from offbeat.escaping import for_spreadsheet
-from offbeat.pipeline import Findings, Sheet
+from offbeat.pipeline import Findings
 
 _ROWS_AT_ONCE = 2**18
 
@@ -27,7 +29,8 @@ def write_scores(file: TextIO, findings: Findings) -> None:
     file.flush()
     for path, sheet in sheets.items():
         assert sheet.scores is not None
-        ids, times = pa.array(map(for_spreadsheet, sheet.ids), pa.string()), _times(sheet)
+        ids = pa.array(map(for_spreadsheet, sheet.ids), pa.string())
+        times = pa.nulls(sheet.rows) if sheet.times is None else time_column(sheet.times, sheet.zone)
         for first in range(0, sheet.rows, _ROWS_AT_ONCE):
             rows = np.arange(first, min(sheet.rows, first + _ROWS_AT_ONCE))
             owners = np.full(len(rows), -1) if sheet.owners is None else sheet.owners[rows]
@@ -44,12 +47,11 @@ def write_scores(file: TextIO, findings: Findings) -> None:
             )
 
 
-def _times(sheet: Sheet) -> Any:
+def time_column(times: NDArray[np.datetime64], zone: tzinfo | None) -> Any:
+    """In whole seconds, where they are."""
     import pandas as pd
 
-    if (times := sheet.times) is None:
-        return pa.nulls(sheet.rows)
     if np.array_equal(seconds := times.astype("datetime64[s]"), times, equal_nan=True):
         times = seconds
     stamps = pd.DatetimeIndex(times)
-    return pa.array(stamps.tz_localize("UTC").tz_convert(sheet.zone) if sheet.zone else stamps)
+    return pa.array(stamps.tz_localize("UTC").tz_convert(zone) if zone else stamps)

@@ -6,8 +6,8 @@ import json
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
+from offbeat.engine.incident import Incident
 from offbeat.escaping import for_spreadsheet
-from offbeat.incidents import Incident
 from offbeat.pipeline import Findings
 from offbeat.report.wording import all_notes
 
@@ -24,7 +24,11 @@ def _in_order(findings: Findings) -> list[Incident]:
 
 def as_json(findings: Findings) -> str:
     incidents = [incident.to_dict() for incident in _in_order(findings)]
-    return json.dumps({"incidents": incidents, "notes": all_notes(findings)}, indent=2) + "\n"
+    misses = [miss.to_dict() for miss in findings.near_misses]
+    return (
+        json.dumps({"incidents": incidents, "near_misses": misses, "notes": all_notes(findings)}, indent=2)
+        + "\n"
+    )
 
 
 def as_csv(findings: Findings) -> str:

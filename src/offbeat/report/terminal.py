@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from offbeat.checking import Checked
+from offbeat.engine.detection import Checked
 from offbeat.escaping import printable
 from offbeat.pipeline import Findings
 from offbeat.report import overview, thinning, wording
@@ -36,6 +36,8 @@ def show(findings: Findings) -> None:
         lines += [Text(), *_table(entries, names, console)]
     if rest := wording.left_out(findings, len(entries)):
         lines += [Text(), Text(f"{rest}; --format csv lists them all.", "dim")]
+    if misses := wording.near_misses(findings):
+        lines += [Text(), *(Text(printable(line), "dim") for line in (wording.NEAREST, *misses))]
     for line in lines:
         line.rstrip()
     # If rich wrote this itself, it would answer a closed pipe by exiting with the status of incidents.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from offbeat.arrays import Bools, Floats, Ints
-from offbeat.checking import Checked
+from offbeat.engine.detection import Checked
 
 
 def extremes(values: Floats, points: int) -> Ints:

@@ -8,9 +8,9 @@ from datetime import datetime
 import numpy as np
 
 from offbeat import durations
-from offbeat.checking import Checked
+from offbeat.engine.detection import Checked
+from offbeat.engine.incident import Incident
 from offbeat.escaping import printable
-from offbeat.incidents import Incident
 from offbeat.io.wording import counted as counted
 from offbeat.pipeline import Findings, Summary, channel_key
 from offbeat.series import Series, on_wall_clock
@@ -18,6 +18,7 @@ from offbeat.series import Series, on_wall_clock
 _PRECISIONS = [(60, "minutes"), (1, "seconds"), (0.001, "milliseconds"), (0, "microseconds")]
 # The severities at which an incident's colour deepens.
 _GRADES = (2, 5)
+NEAREST = "These came closest; an incident has a severity of 1 or more:"
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,13 +148,43 @@ def extent(findings: Findings) -> str:
             troubled > 0
         )
     words = f"{rows}, {counted(len(series.channels), 'channel')}"
+    seasons = (
+        f", {' and '.join(series.seasons)} season{'s' * (len(series.seasons) > 1)}"
+        if series.seasons
+        else ", no season"
+    )
     if series.period is None:
-        return words
+        return words + seasons
+    if series.step is not None:
+        seasons = f", every {_step(series.step)}{seasons}"
     first, last = np.datetime_as_string(on_wall_clock(np.array(series.period), series.zone), "s")
     zone = f" ({series.zone})" if series.zone else ""
     if first[:10] == last[:10]:
-        return f"{words}, {first[:10]} {first[11:]} to {last[11:]}{zone}"
-    return f"{words}, {first[:10]} to {last[:10]}{zone}"
+        return f"{words}, {first[:10]} {first[11:]} to {last[11:]}{zone}{seasons}"
+    return f"{words}, {first[:10]} to {last[:10]}{zone}{seasons}"
+
+
+def _step(step: np.timedelta64) -> str:
+    seconds = float(step / np.timedelta64(1, "s"))
+    months = round(seconds / 2_629_746)
+    return (
+        durations.in_words(seconds)
+        if seconds < 28 * 86_400
+        else "month"
+        if months == 1
+        else f"{months} months"
+    )
+
+
+def near_misses(findings: Findings) -> list[str]:
+    """Where there is no incident, a line for each stretch that came closest."""
+    owners = {summary.id: summary for summary in findings.summaries}
+    return [
+        f"{_moment(miss.start, owners[miss.series])}  severity {miss.severity:.2f}  "
+        + ("" if miss.series is None else f"{miss.series}: ")
+        + miss.reason
+        for miss in ([] if findings.incidents else findings.near_misses)
+    ]
 
 
 def left_out(findings: Findings, shown: int) -> str:
@@ -171,6 +202,8 @@ def plain_summary(findings: Findings, most: int = 10) -> str:
         )
     if rest := left_out(findings, len(shown)):
         lines.append(f"{rest}; see .incidents.")
+    if misses := near_misses(findings):
+        lines += [NEAREST, *(f"  {line}" for line in misses)]
     if notes := all_notes(findings):
         lines.append(f"{counted(len(notes), 'note')}; see .notes.")
     return "\n".join(map(printable, lines))

@@ -5,12 +5,12 @@ import json
 from collections.abc import Collection
 from typing import Any
 
-from offbeat.incidents.survey import FEWEST_ROWS
+from offbeat.engine.rows import FEWEST_ROWS
 from offbeat.io import ReadOptions, cells, names
+from offbeat.io.feed.columns import Columns, from_records
+from offbeat.io.feed.matching import MADE_UP, positions
+from offbeat.io.feed.notes import Notes
 from offbeat.io.options import Stated
-from offbeat.monitor.feed.columns import Columns, from_records
-from offbeat.monitor.feed.notes import Notes
-from offbeat.monitor.matching import MADE_UP, positions
 
 SEPARATORS = ",;\t|"
 MALFORMED = "Passed over {} that could not be split into the feed's columns."

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from offbeat.monitor import Event, Monitor
+from offbeat.engine.monitor import Event, Monitor
 
 SAVING_SHARE = 0.1
 """Unless there are events, at most this share of the time goes to saving."""
@@ -45,6 +45,11 @@ class Watch:
         self._began = time.monotonic()
         self._heard: dict[str | None, tuple[int, float, float | None]] = {}
         self._opened = Counter[str | None]()
+
+    @property
+    def incidents(self) -> int:
+        """How many have opened."""
+        return self._opened.total()
 
     def run(
         self, source: Iterable[list[Event]], tell: Callable[[list[Event]], None], note: Callable[[str], None]
@@ -93,7 +98,7 @@ class Watch:
         monitor = self.monitor
         lasts = {id: last for id, one in monitor.trackers.items() if (last := one.last_time) is not None}
         if "next" in monitor.position:  # a server was asked up to the present
-            present = monitor.position["next"] * 1000 - next(iter(monitor.parts.values())).profile.step
+            present = monitor.position["next"] * 1000 - next(iter(monitor.parts.values())).clock.step
         else:
             idle = time.time() - monitor.position.get("heard", time.time())
             present = max(lasts.values(), default=0) + idle * 1e6
@@ -124,10 +129,10 @@ class Watch:
 
     def _standing(self, id: str | None) -> Standing:
         tracker = self.monitor.trackers[id]
-        scores = zip(tracker.profile.channels, tracker.scores.tolist(), strict=True)
+        scores = zip(tracker.part.history.channels, tracker.scores.tolist(), strict=True)
         return Standing(
             {channel: score for channel, score in scores if not math.isnan(score)},
-            tracker.judge.standing(),
+            tracker.follower.standing(),
             self._opened[id],
             tracker.judged,
             self._heard.get(id, (0, 0, None))[2],

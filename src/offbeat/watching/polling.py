@@ -6,11 +6,11 @@ from datetime import UTC
 
 import numpy as np
 
+from offbeat.engine.monitor import Event, Monitor
 from offbeat.errors import InputError
+from offbeat.io.feed.batches import Batch
+from offbeat.io.feed.matching import positions
 from offbeat.io.prometheus import Samples, Server, UnavailableError, milliseconds
-from offbeat.monitor import Event, Monitor
-from offbeat.monitor.feed.batches import Batch
-from offbeat.monitor.matching import positions
 from offbeat.watching.text import TICK
 
 LAG = 5000
@@ -23,7 +23,7 @@ def from_prometheus(
     monitor: Monitor, url: str, query: str, since: str | None, follows: bool
 ) -> Iterator[list[Event]]:
     """Ask at the model's step: from where the state stopped, or else from `since` ago, or else from now."""
-    steps = {part.profile.step // 1000 for part in monitor.parts.values()}
+    steps = {part.clock.step // 1000 for part in monitor.parts.values()}
     if len(steps) > 1 or not (step := steps.pop()):
         raise InputError("The model has no single step to poll at; fit one with --prometheus.")
     lag = min(step, LAG)
@@ -64,7 +64,7 @@ def _batches(monitor: Monitor, samples: Samples) -> list[Batch]:
     batches, first = [], 0
     for id, trace in samples.traces.items():
         if part := monitor.parts.get(id) or monitor.parts.get(None):
-            positions(part.profile.channels, [trace.channel])
+            positions(part.history.channels, [trace.channel])
         values, own = np.array(trace.values[:, None]), sources[first : first + len(trace.times)]
         if len(own):
             batches.append(Batch(id, values, trace.times * 1000, UTC, own))

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO
 
+from offbeat.engine.monitor import Event, Monitor
 from offbeat.errors import InputError
 from offbeat.files import expanded
 from offbeat.io import ReadOptions
-from offbeat.monitor import Event, Monitor
 from offbeat.watching.lines import Lines
 
 TICK = 0.1

@@ -33,7 +33,7 @@ class Neighbors(Detector):
     True
     """
 
-    min_rows = views.FEWEST_WINDOWS * min(views.LENGTHS)
+    min_rows = 10
 
     def _fit(self, history: Floats) -> None:
         # The state is the history alone. References are taken on first use, and a monitor never needs them.

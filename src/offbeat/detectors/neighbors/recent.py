@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from offbeat.arrays import Floats, Floats32
-from offbeat.compiled import kernel
+from offbeat.compiled import kernel, monomorphic
 from offbeat.detectors.neighbors.channels import FARTHEST, Channels
 from offbeat.detectors.neighbors.curves import HEAD_START, LEAST_SPREAD
 from offbeat.detectors.neighbors.descriptions import QUIET
@@ -65,18 +65,18 @@ class RecentWindows:
         self._channels["level"], self._channels["step"] = units.level, units.step
         self._pools = np.zeros((history.shape[1], LENGTHS), _POOL)
         self._pools["nearest"] = self._pools["waiting"] = np.inf
-        self.memory = {"channels": self._channels, "pools": self._pools}
         self.calibration = np.empty(0)
-        self.held_out = self.push(np.ascontiguousarray(history))
+        self.held_out = self.push(history)
 
     def push(self, rows: Floats) -> Floats32:
         scores = np.empty(rows.shape, np.float32)
-        _push(rows, self._channels, self._pools, scores)
+        _push(np.ascontiguousarray(rows, float), self._channels, self._pools, scores)
         return scores
 
-    look_back = push
+    resume = push
 
 
+@monomorphic
 @kernel
 def _push(rows: Floats, channels: Any, pools: Any, scores: Floats32) -> None:
     for c in range(len(channels)):

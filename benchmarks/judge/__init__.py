@@ -1,0 +1,1 @@
+"""Fit the curves of the engine's judge."""

@@ -1,0 +1,1 @@
+"""From a series and its scores to incidents."""

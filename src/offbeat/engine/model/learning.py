@@ -1,0 +1,71 @@
+"""From one history to its part of a model."""
+
+import copy
+from dataclasses import replace
+
+import numpy as np
+
+from offbeat.detectors import Detector
+from offbeat.engine.counters import as_rates
+from offbeat.engine.describing import Describer
+from offbeat.engine.follower import Follower
+from offbeat.engine.notes import excuse_notes, survey_notes
+from offbeat.engine.occasions import Occasions
+from offbeat.engine.options import Options
+from offbeat.engine.part import Part
+from offbeat.engine.rows import FEWEST_ROWS, LARGEST, require_rows
+from offbeat.errors import InputError
+from offbeat.io.wording import counted, listed
+from offbeat.series import Series
+
+MOST_ROWS = 2**18
+"""A model keeps so many of its history's latest rows."""
+
+
+def learn(history: Series, detector: Detector, occasions: Occasions) -> tuple[Part, list[str]]:
+    """The part, with a fitted copy of the detector; and notes."""
+    require_rows(history)
+    if history.step is not None and history.step < np.timedelta64(1, "us"):
+        raise InputError("The rows are under a microsecond apart; give --time none, to count them instead.")
+    if history.time is None and occasions:
+        raise InputError("A model keeps holidays and planned periods as times, and the history has none.")
+    kept = (~history.missing).sum(axis=0) >= FEWEST_ROWS
+    names = np.array(history.channels, object)
+    scarce = [*history.blank_channels, *names[~kept]]
+    history = replace(
+        history, values=history.values[:, kept], missing=history.missing[:, kept], channels=list(names[kept])
+    )
+    history, notes = as_rates(history)
+    if scarce:
+        notes.append(f"The model leaves out {listed(scarce)} (under {FEWEST_ROWS} values).")
+
+    fitted, history = copy.deepcopy(detector).fit(history.values), _latest(history)
+    scorer = fitted.trailing(history.values)
+    part = Part(fitted, history, scorer.calibration)
+    describer = Describer(None, history.channels, part.clock.step, history.zone, Options(occasions=occasions))
+    survey = Follower(part.rows(history.id, occasions), part.clock, describer, lambda _: scorer).start()
+    spans = [(group.start, group.stop) for group in survey.groups(survey.candidates()) if group.severity >= 1]
+    notes += survey_notes(survey, describer) + excuse_notes(
+        survey.rows, survey.past.baseline, spans, describer
+    )
+    if spans:
+        notes.append(
+            f"The history holds {counted(len(spans), 'incident')}, which the model does not take as normal."
+        )
+    return part, notes
+
+
+def _latest(series: Series) -> Series:
+    first = max(len(series) - MOST_ROWS, 0)
+    order = np.arange(len(series) - first)
+    return replace(
+        series,
+        values=np.clip(series.values[first:], -LARGEST, LARGEST, order="C"),
+        missing=series.missing[first:].copy(),
+        input_rows=order,
+        row_of_input=order,
+        input_length=len(order),
+        time=None if series.time is None else series.time[first:].astype("M8[us]"),
+        clock_skips=series.clock_skips[series.clock_skips > first] - first,
+        notes=[],
+    )

@@ -1,0 +1,209 @@
+"""The monitor that a model gives: it sends each row to its series' tracker."""
+
+import os
+from collections.abc import Callable, Mapping
+from datetime import tzinfo
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from offbeat import archive
+from offbeat.arrays import Floats, Ints
+from offbeat.engine.bands import Bands, bands_frame
+from offbeat.engine.incident import Event, Incident
+from offbeat.engine.monitor.migrations import state_from_format_1
+from offbeat.engine.monitor.strays import LATE
+from offbeat.engine.monitor.tracker import Tracker
+from offbeat.engine.near_misses import NEAR_MISSES
+from offbeat.engine.options import Options
+from offbeat.engine.part import Part
+from offbeat.errors import InputError
+from offbeat.files import expanded
+from offbeat.io import ReadOptions
+from offbeat.io.feed.batches import MOST_SERIES, Batch, Feed
+from offbeat.io.feed.cells import moment
+from offbeat.io.feed.columns import Columns, as_columns
+from offbeat.io.feed.notes import Notes
+from offbeat.io.ids import spell_id
+from offbeat.io.wording import listed
+from offbeat.series import NO_TIME
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 2
+
+
+class Monitor:
+    """Judges rows as they come. The events are the same however the rows are split between calls."""
+
+    def __init__(
+        self,
+        parts: Mapping[str | None, Part],
+        options: Options,
+        reading: ReadOptions,
+        state: str | os.PathLike[str] | None = None,
+    ) -> None:
+        self.parts, self.options = parts, options
+        self.trackers: dict[str | None, Tracker] = {}
+        self.rows = 0
+        """How many data rows it has been given."""
+        self.unchecked: dict[str, str] = {}
+        """For each series whose rows are passed over, its id and why."""
+        self.position: dict[str, Any] = {}
+        """Where the caller is in its input: anything that JSON can hold. It is saved with the state."""
+        self.log = Notes()
+        self.feed = Feed({id: part.history for id, part in parts.items()}, reading, self.log)
+        self.on_rows: Callable[[Bands], None] | None = None
+        """Is given the baseline of each run of rows, once they are judged."""
+        names = ascii([list(parts), [part.history.channels for part in parts.values()]]).encode()
+        learnt = (array for part in parts.values() for array in (part.history.values, part.calibration))
+        self._digest = archive.digest(np.frombuffer(names, np.uint8), *learnt)
+        self._values, self._time, self._source = (
+            np.empty((1, 0)),
+            np.empty(1, np.int64),
+            np.empty(1, np.int64),
+        )
+        if state is not None and expanded(state).exists():
+            self._restore(state)
+
+    @property
+    def notes(self) -> list[str]:
+        """The rows and cells that were passed over so far."""
+        return self.log.all()
+
+    @property
+    def judged(self) -> int:
+        """How many rows it has judged."""
+        return sum(tracker.judged for tracker in self.trackers.values())
+
+    @property
+    def open(self) -> list[Event]:
+        """The incidents that are open, as they stand now."""
+        return [event for tracker in self.trackers.values() for event in tracker.follower.standing()]
+
+    @property
+    def near_misses(self) -> list[Incident]:
+        """The few stretches that have come closest to being incidents since it was made, closest first."""
+        misses = (miss for tracker in self.trackers.values() for miss in tracker.follower.near_misses.closest)
+        return sorted(misses, key=lambda miss: -miss.severity)[:NEAR_MISSES]
+
+    def baseline(self, rows: int = 1) -> "pd.DataFrame":
+        """As `Result.baseline`, for so many of each series' latest rows, up to 1,024."""
+        return bands_frame(tracker.follower.bands(rows) for tracker in self.trackers.values())
+
+    def update(self, rows: Any) -> list[Event]:
+        """Judge the next rows, and give an event for each incident that they opened or closed.
+
+        `rows` is a dict for one row, a list of such dicts, a table, or an array in the model's channel order.
+
+        Raises:
+            InputError: The rows lack a channel, or come at another step. Bad rows and cells only get a note.
+        """
+        if type(rows) is dict and (events := self._one(rows)) is not None:
+            return events
+        return self.take(as_columns(rows, len(self.feed.channels)))
+
+    def take(self, columns: Columns) -> list[Event]:
+        """`update`, for rows that are named columns already."""
+        batches = list(self.feed.batches(columns, self.rows))
+        self.rows += len(columns)
+        return self.judge(batches)
+
+    def judge(self, batches: list[Batch]) -> list[Event]:
+        """Judge rows that are parsed already. The events come in the order of the rows that gave them."""
+        found = [pair for batch in batches for pair in self._push(*batch)]
+        return [event for _, event in sorted(found, key=lambda pair: pair[0])]
+
+    def finish(self, may_go_on: bool = False) -> list[Event]:
+        """Say that the input has ended. A row after a pause waits for the next; this judges it as it is.
+
+        If the input `may_go_on` from a saved state, the row is left to wait.
+        """
+        found = []
+        for series, tracker in self.trackers.items():
+            if may_go_on and tracker.gate.holds:
+                self.log.add("A last row follows a long pause, so it is left for the next run to confirm.")
+            elif series not in self.unchecked:
+                found += tracker.finish()
+                self._note(tracker)
+        return [event for _, event in sorted(found, key=lambda pair: pair[0])]
+
+    def silence(self, seconds: float, series: str | None = None) -> list[Event]:
+        """Say that no row has come for so long. If that is beyond the feed's habit, a gap opens."""
+        if series is None and len(self.parts) == 1:
+            series = next(iter(self.parts))
+        tracker = self.trackers.get(series) or self._start(series)
+        return tracker.silence(round(seconds * 1e6)) if tracker else []
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the state, for `model.monitor(state=path)`. A kill meanwhile leaves the old one whole."""
+        series = [{"id": id, **tracker.state()} for id, tracker in self.trackers.items()]
+        content = {"model": self._digest, "rows": self.rows, "position": self.position, "series": series}
+        archive.write(path, "state", FORMAT, content)
+
+    def _restore(self, path: str | os.PathLike[str]) -> None:
+        with archive.reading(path, "state", FORMAT, "delete it to start afresh, or give another") as content:
+            if content["model"] != self._digest:
+                raise InputError(f"The state {path} is of another model; delete it, or give another file.")
+            self.rows, self.position = content["rows"], content["position"]
+            for saved in content["series"]:
+                part = self.parts.get(saved["id"]) or self.parts[None]
+                if content["format"] == 1:
+                    saved = state_from_format_1(saved, part)
+                self.trackers[saved["id"]] = Tracker(part, saved["id"], self.options, saved)
+
+    def _one(self, row: dict[Any, Any]) -> list[Event] | None:
+        """The short way for a clean row like the last, which is most of them. None for any other."""
+        layout, series = self.feed.layout, self.feed.only
+        if layout is None or len(row) != self.feed.width or len(layout.time) > 1 or not self.feed.is_plain:
+            return None
+        try:
+            if layout.id:
+                series = spell_id(*[row[name] for name in layout.id])
+            values = [float(row[name]) for name in self.feed.sources[series]]
+            self._time[0], zone = moment(row[layout.time[0]], layout.form) if layout.time else (NO_TIME, None)
+        except (LookupError, TypeError, ValueError, OverflowError):
+            return None
+        if self.feed.first_time == self._time[0]:
+            return None
+        if len(values) != self._values.shape[1]:
+            self._values = np.empty((1, len(values)))
+        self._values[0], self._source[0] = values, self.rows
+        self.rows += 1
+        found = self._push(series, self._values, self._time, zone, self._source)
+        return [event for _, event in found] if found else []
+
+    def _push(
+        self, series: str | None, values: Floats, times: Ints, zone: tzinfo | None, sources: Ints
+    ) -> list[tuple[int, Event]]:
+        tracker = self.trackers.get(series) or self._start(series)
+        if tracker is None or series in self.unchecked:
+            return []
+        tracker.follower.on_rows = self.on_rows
+        try:
+            return tracker.push(values, times, zone, sources)
+        except InputError as error:
+            if series is None or len(self.trackers) == len(self.unchecked) + 1 >= len(self.parts):
+                raise
+            self.unchecked[series] = str(error)  # the others are still watched
+            return []
+        finally:
+            if tracker.passed_over:
+                self._note(tracker)
+
+    def _note(self, tracker: Tracker) -> None:
+        for kind, first, count in tracker.passed_over:
+            (self.log.add if kind is LATE else self.log.lose)(kind, first, count=count)
+        tracker.passed_over.clear()
+
+    def _start(self, series: str | None) -> Tracker | None:
+        part = self.parts.get(series) or self.parts.get(None)
+        if part is None and series is None:
+            raise InputError(f"The model holds the series {listed(self.parts)}; name one.")
+        if part is not None and (series in self.parts or len(self.trackers) < MOST_SERIES):
+            return self.trackers.setdefault(series, Tracker(part, series, self.options))
+        if len(self.unchecked) < MOST_SERIES:
+            many = f"Only {MOST_SERIES:,} series are watched with one model."
+            self.unchecked[series or ""] = many if part else "The model has no such series; fit it again."
+        return None

@@ -1,0 +1,91 @@
+"""A follower as a state file holds it: its recent rows and its open incidents, and nothing derived from them.
+
+The baseline and the thresholds are fitted again on loading, so they may change between versions.
+"""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from offbeat.engine.follower import Follower
+from offbeat.engine.grouping import Group, Member
+from offbeat.engine.incident import Event
+from offbeat.engine.rows import PLACE, Records, Rows, joined
+from offbeat.engine.scan.signals import KINDS
+
+CLOCK_FIELDS = "is_timed", "slot", "time", "ahead", "before_pause", "pause", "since_pause"
+COUNTER_FIELDS = "total", "when", "before", "when_before"
+_COUNTING = "time", "source", "slot"
+_STEADY = "absent", "excused", "restarts", "occasion", "clock_change"
+
+
+def follower_as_data(follower: Follower) -> dict[str, Any]:
+    live = joined(follower.fitted, follower.since)[max(len(follower.history) - follower.first, 0) :]
+    return {
+        "first_row": follower.first,
+        "fitted_rows": len(follower.fitted),
+        "stretches": stretches(live.places),
+        "values": live.values,
+        "scores": live.places["score"].copy(),
+        "incidents": list(map(_group_as_data, follower.grouper.open)),
+        "incidents_since_fit": follower.incidents_since,
+        "last_incident_stops": list(follower.grouper.closed.values()),
+        "last_departure_stop": follower.grouper.disturbed,
+    }
+
+
+def resume_follower(follower: Follower, saved: dict[str, Any]) -> None:
+    live = Rows(_places(saved["stretches"]), saved["values"].astype(np.float64))
+    if live.values.shape != (len(live), follower.history.values.shape[1]):
+        raise ValueError("the rows do not fit the model")  # the kernels trust them
+    live.places["score"] = saved["scores"]
+    rows, fitted = joined(follower.history[saved["first_row"] :], live), saved["fitted_rows"]
+    follower.start(rows[:fitted], saved["first_row"], rows[fitted:])
+    follower.grouper.open = list(map(_group, saved["incidents"]))
+    follower.grouper.closed = dict(enumerate(saved["last_incident_stops"]))
+    follower.grouper.disturbed, follower.incidents_since = (
+        saved["last_departure_stop"],
+        saved["incidents_since_fit"],
+    )
+
+
+def stretches(places: Records) -> Records:
+    """A record for each stretch of like rows: their count, and how far each is from the one before."""
+    names = [*_COUNTING, *_STEADY]
+    steps = np.zeros(len(places), [*((name, PLACE[name]) for name in names), ("rows", "i8")])
+    for name in names:
+        steps[name] = np.diff(places[name], prepend=0) if name in _COUNTING else places[name]
+    starts = np.flatnonzero(np.append(True, steps[1:] != steps[:-1])[: len(steps)])
+    steps["rows"][starts] = np.diff(starts, append=len(steps))
+    return steps[starts]
+
+
+def _places(stretches: Records) -> Records:
+    steps = np.repeat(stretches, stretches["rows"])
+    places = np.zeros(len(steps), PLACE)
+    for name in (*_COUNTING, *_STEADY):
+        places[name] = np.cumsum(steps[name]) if name in _COUNTING else steps[name]
+    return places
+
+
+def _group_as_data(group: Group) -> dict[str, Any]:
+    members = [asdict(member) | {"kind": KINDS[member.kind]} for member in group.members]
+    return {
+        "members": members,
+        "span": [group.start, group.stop],
+        "is_return": group.is_return,
+        "event": group.event and asdict(group.event),
+    }
+
+
+def _group(saved: dict[str, Any]) -> Group:
+    members = [
+        Member(
+            **one
+            | {"kind": KINDS.index(one["kind"])}
+            | {name: tuple(one[name]) for name in ("first", "last", "when")}
+        )
+        for one in saved["members"]
+    ]
+    return Group(members, saved["is_return"], saved["event"] and Event(**saved["event"]), *saved["span"])

@@ -1,0 +1,93 @@
+"""A row that would open a gap waits for the next, which shows whether its time was only wrong."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from offbeat.arrays import Floats, Ints
+from offbeat.engine.clock import DAY
+from offbeat.engine.follower import Follower
+from offbeat.engine.grouping import GROUPED
+from offbeat.engine.rows import SHORTEST_GAP
+from offbeat.series import NO_TIME
+
+LATE = "Passed over {} whose time was late or repeated."
+STRAY = "Passed over {} whose time is far from the others."
+FAR = 183 * DAY
+"""With no row to follow it, a time is stray if it is so far ahead."""
+
+Run = tuple[Floats, Ints, Ints]
+"""Values, times and input positions."""
+
+
+class Gate:
+    """Holds at most one row. Those that it passes over are added to `dropped`."""
+
+    def __init__(self, follower: Follower, dropped: list[tuple[str, int, int]]) -> None:
+        self.values, self.place = np.zeros((1, follower.history.values.shape[1])), np.array([NO_TIME, 0])
+        """Of the row that waits: its time and its input position."""
+        self._dropped = dropped
+        self._follower, self._step = follower, follower.clock.step
+        self._history = int(follower.history.places["time"][-1]) - int(follower.history.places["time"][0])
+        self._least = int(GROUPED * SHORTEST_GAP * self._step)
+        self._previous: int | None = None
+
+    @property
+    def holds(self) -> bool:
+        return bool(self.place[0] != NO_TIME)
+
+    def is_plain(self, times: Ints) -> bool:
+        """The short way for one row that closely follows the one before."""
+        if len(times) > 1 or self._previous is None or (time := times.item()) - self._previous > self._least:
+            return False
+        self._previous = time
+        return True
+
+    def runs(self, values: Floats, times: Ints, sources: Ints) -> Iterator[tuple[Run, int]]:
+        """The rows to judge, each run before the next is asked for, and the position that freed them."""
+        jumps = np.append(np.flatnonzero(np.diff(times) > self._least) + 1, len(times))
+        row = 0
+        while row < len(times):
+            time, stop, last = int(times[row]), row + 1, self._follower.last_place[0]
+            if self.holds and time != self.place[0] and (time > last or self._is_first):
+                if (run := self._release(self._refutes(time, last))) is not None:
+                    yield run, int(sources[row])
+                continue
+            if self.holds:
+                self._dropped.append((LATE, int(sources[row]), 1))
+            elif self._is_doubtful(time - last):
+                self.values[0], self.place[:] = values[row], (time, sources[row])
+            else:
+                stop = int(jumps[jumps.searchsorted(row, "right")])
+                yield (values[row:stop], times[row:stop], sources[row:stop]), 0
+            row = stop
+        self._previous = None if self.holds else int(times[-1])
+
+    def last(self) -> Run | None:
+        """The row that waits, now that none will follow it."""
+        if not self.holds:
+            return None
+        return self._release(not self._is_first and self.place[0] - self._follower.last_place[0] > FAR)
+
+    @property
+    def _is_first(self) -> bool:
+        return self._follower.rows == len(self._follower.history)
+
+    @property
+    def _longest_pause(self) -> float:
+        return (GROUPED * self._follower.longest_pause + 1) * self._step
+
+    def _is_doubtful(self, ahead: int) -> bool:
+        """A feed may start at any time near its history."""
+        return abs(ahead) > self._history if self._is_first else ahead > self._longest_pause
+
+    def _refutes(self, time: int, last: int) -> bool:
+        """Rows that arrive late are nearer to the end of a real pause than to its start."""
+        return abs(time - last) < abs(time - int(self.place[0]))
+
+    def _release(self, is_stray: bool) -> Run | None:
+        run = self.values.copy(), self.place[:1].copy(), self.place[1:].copy()
+        self.place[0] = NO_TIME
+        if is_stray:
+            self._dropped.append((STRAY, int(self.place[1]), 1))
+        return None if is_stray else run

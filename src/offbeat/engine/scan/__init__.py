@@ -1,0 +1,1 @@
+"""From residuals to candidates: stretches that may be incidents."""

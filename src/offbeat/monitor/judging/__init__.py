@@ -1,1 +1,0 @@
-"""The verdict on admitted rows: a kernel follows each channel, and Python attends to what it finds."""
