@@ -3,6 +3,7 @@
 import numpy as np
 
 from offbeat.arrays import Floats, Floats32
+from offbeat.engine.grouping import ONSET_ROWS
 from offbeat.engine.scan.signals import EXPECTED, SPREAD, standard_residuals
 
 OF_LEVEL = 0.01
@@ -25,7 +26,8 @@ def ranked_channels(
     before = standard[: rows.start - first]
     earlier = np.maximum(np.sqrt(np.mean(before**2, axis=0)), 1) if len(before) else 1
     departures = (standard / (earlier + OF_LEVEL * np.abs(expected) / spread))[rows.start - first :]
-    sizes = np.sqrt(np.mean(departures**2, axis=0))
+    # Of a lasting change, only the first rows depart.
+    sizes = np.sqrt(np.mean(np.sort(departures**2, axis=0)[-ONSET_ROWS:], axis=0))
     chosen = named | set(np.flatnonzero(sizes >= max(CLEAR, OF_WORST * sizes.max())).tolist())
     # Scores are compressed, and their cube is about as wide as the sizes.
     blame = (

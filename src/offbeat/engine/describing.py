@@ -92,9 +92,9 @@ class Describer:
             reason += f"; {others} {'was' if len(names) == 2 else 'were'} also affected"
         observed = None if kind in ("gap", "noise") else lead.observed
         expected = None if kind in ("gap", "noise", "stuck") else lead.expected
-        severity = max(
-            m.severity for m in group.members if m.sign in SIGNS[self.options.direction] or m.kind != LEVEL
-        )
+        counted = [m for m in group.members if m.sign in SIGNS[self.options.direction] or m.kind != LEVEL]
+        # A score only echoes a departure, and by an amount that depends on the detector.
+        severity = max(counted, key=lambda m: (m.kind != SCORE and m.severity >= 1, m.severity)).severity
         severity /= self.options.threshold
         severity = round(severity, 2) if severity >= 1 else min(round(severity, 2), 0.99)
         incident = Incident(

@@ -50,7 +50,7 @@ class Member:
         return (
             is_alike
             and self.severity >= 1
-            and one.start <= self.stop
+            and one.start <= self.stop >= one.stop - 4
             and 2 * abs(one.observed - one.expected) > self.change
         )
 

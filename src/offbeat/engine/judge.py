@@ -82,7 +82,9 @@ def plainness(table: Floats) -> Floats:
         + 1.5 * np.maximum(named["persistence"] - INDEPENDENT, 0)
         + 0.3 * named["channels"]
     )
-    return named["beyond_top_clean_peaks"] - np.log(PLAIN) - doubt
+    # Live, a habit that has only begun is still masked as faults, so all peaks count.
+    beyond = np.where(named["is_live"], named["beyond_top_peaks"], named["beyond_top_clean_peaks"])
+    return beyond - np.log(PLAIN) - doubt
 
 
 @cache

@@ -57,6 +57,9 @@ class Survey:
         """In time order."""
         grouper, everything = Grouper(self.clock, self.rows.place, True), list[Group]()
         candidates = candidates[(candidates["severity"] >= GROUPED) | candidates["is_large"]]
+        for step in (step for steps in self.baseline.steps for step in steps if step.is_return):
+            is_near = np.abs(candidates["peak"] - step.onset) < ECHO_ROWS // 2
+            candidates = candidates[~is_near | (candidates["kind"] != SCORE)]  # the detector saw a jump
         # A score waits for what lies just after it, which may be what raised it.
         turns = candidates["start"] + (candidates["kind"] == SCORE) * (ECHO_ROWS // 2)
         order = np.lexsort((-candidates["severity"], turns))

@@ -148,7 +148,9 @@ def _best_with(
                 ratio = error_ratio(own, daily)
                 if ratio < min(bar, BETTER * weekly_gain) and _holds_every_week(own, daily, weeks):
                     best, weekly_gain = tried, ratio
-    if gain * weekly_gain > _chance_gain(plain):
+    # The edges of one long fault can rule both errors, and then the typical rows tell.
+    is_evident = 3 * quantiles(daily, 0.5)[0] < quantiles(plain, 0.5)[0]
+    if gain * weekly_gain > _chance_gain(plain) and not is_evident:
         return best, 1.0
     return best, gain * weekly_gain
 

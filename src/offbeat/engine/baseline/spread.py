@@ -82,11 +82,19 @@ def _routines(sizes: Floats, parts: Ints, cycles: Ints) -> Floats:
     numbers, rows = np.unique(cycles, return_inverse=True)
     peaks = np.zeros((PARTS, len(numbers)))
     np.maximum.at(peaks, (parts[large], rows[large]), sizes[large])
+    # Lesser bursts all over the cycle must not hide the routine of its largest ones.
+    largest = peaks * (3 * peaks > np.median(peaks.max(axis=0)))
+    return np.maximum(_recurring(peaks), _recurring(largest))
+
+
+def _recurring(peaks: Floats) -> Floats:
+    """`peaks` is (PARTS, cycles)."""
+    cycles = peaks.shape[1]
     nearby, wider = (
         np.max([np.roll(peaks, k, axis=0) for k in range(-reach, reach + 1)], axis=0) for reach in (1, 2)
     )
     shares = (wider > 0).mean(axis=1)
     elsewhere = np.quantile(shares, 0.3)
-    chance = elsewhere + 4 * np.sqrt((elsewhere + 0.1 / len(numbers)) / len(numbers))
-    is_routine = shares >= max(ROUTINE_SHARE, FEWEST_ROUTINES / len(numbers), chance)
+    chance = elsewhere + 4 * np.sqrt((elsewhere + 0.1 / cycles) / cycles)
+    is_routine = shares >= max(ROUTINE_SHARE, FEWEST_ROUTINES / cycles, chance)
     return np.where(is_routine & nearby.any(axis=1), medians(np.where(wider > 0, wider, np.nan)) / 2, 0)

@@ -70,9 +70,8 @@ def follow_past(
         if is_down and 8 * state["away"] < settling:
             break
         calm = np.flatnonzero(out[row:stop, 2] == 0)
-        began = max(
-            row + int(calm[-1]) + 1 if len(calm) else row, stop - steady if 4 * steady > settling else 0
-        )
+        left = row + int(calm[-1]) + 1 if len(calm) else row
+        began = max(left, stop - steady if 4 * steady > settling else 0)
         rows = slice((began + stop) // 2, stop)
         mode = int(np.abs(state["levels"][: state["modes"]] - quantiles(levels[rows], 0.5)[0]).argmin())
         old = state["levels"][mode] + state["slope"] * (places["slot"][began] - state["slot"])
@@ -84,7 +83,7 @@ def follow_past(
             break
         onset, shown = began, min(max(int(state["memory"]) // 2, 12), 64)
         if slope == state["slope"]:
-            first = max(began - 8 * int(state["recent_rows"]), row)
+            first = max((left if is_return else began) - 8 * int(state["recent_rows"]), row)
             onset = first + _onset(
                 levels[first:stop] - slope * np.arange(first - began, stop - began), old, level
             )
