@@ -12,7 +12,7 @@ import pandas as pd
 import offbeat
 
 rng, time = np.random.default_rng(0), pd.date_range("2025-03-03", periods=6 * 168, freq="h")
-usual = (550 - 480 * np.cos(2 * np.pi * (time.hour - 3) / 24)) * np.where(time.weekday < 5, 1, 0.6)
+usual = (550 - 480 * np.cos(2 * np.pi * (time.hour - 3) / 24)) * np.where(time.day_of_week < 5, 1, 0.6)
 orders = usual.to_numpy() * (1 + 0.05 * rng.normal(size=len(time)))
 orders[[843, 844, 845]] *= 3
 orders[900:906] *= 0.45

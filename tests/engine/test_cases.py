@@ -215,7 +215,8 @@ def test_the_demo_finds_its_faults_and_seldom_anything_else():
     for demo in map(example, range(6)):
         frame = pd.DataFrame(demo.values, columns=demo.channels).assign(time=demo.time)
         wanted = [(fault.rows[0], fault.rows[-1], fault.kind, fault.channel) for fault in demo.faults]
-        assert overlooked(incidents := pipeline.run(frame).incidents, wanted) is None
+        incidents = pipeline.run(frame).incidents
+        assert overlooked(incidents, wanted) is None
         wrong.append(mismatch(incidents, wanted))
     assert wrong[0] is None and wrong.count(None) >= 5, wrong
 
