@@ -3,8 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import offbeat
 from tests.engine.cases import DAY, base, business, scattered, table, wander, watched, weeks
@@ -19,8 +17,16 @@ KINDS = {
     "growth": lambda rng: table(base(rng) + np.arange(14 * DAY) / 100),
 }
 REAL = "taxi_half_hourly", "births_daily", "flights_daily", "power_aep_daily"
-few = settings(max_examples=25)
-kinds, seeds = st.sampled_from(list(KINDS)), st.integers(0, 2**32 - 1)
+
+
+def drawn(**choices):
+    """Three series of each kind. Hypothesis would draw others whenever other modules had been imported."""
+    rng = np.random.default_rng(0)
+    examples = [
+        (kind, int(rng.integers(2**32)), *(own[rng.integers(len(own))] for own in choices.values()))
+        for kind in 3 * list(KINDS)
+    ]
+    return pytest.mark.parametrize(("kind", "seed", *choices), examples)
 
 
 def made(kind, seed):
@@ -57,8 +63,7 @@ def check_growing_faults(frame, row, size):
     assert all(found_at(added(frame, slice(row, row + rows), times * size), row) for rows, times in faults)
 
 
-@few
-@given(kinds, seeds, st.sampled_from([-1, 1]))
+@drawn(sign=[-1, 1])
 def test_a_larger_or_longer_fault_is_never_lost(kind, seed, sign):
     frame, rng, size = made(kind, seed)
     check_growing_faults(frame, int(rng.integers(len(frame) // 3, len(frame) - 50)), sign * size)
@@ -70,10 +75,13 @@ def check_crowding(frame, rng, size, times, share):
     assert found_at(crowded, row) and found_at(crowded[: max(row + 1, len(frame) // 2)], row)
 
 
-@few
-@given(kinds, seeds, st.sampled_from([0.1, 1, 30, 1e6]), st.sampled_from([0.002, 0.01, 0.02]))
+@drawn(times=[0.1, 1, 30, 1e6], share=[0.002, 0.01, 0.02])
 def test_other_departures_and_more_data_never_hide_a_plain_fault(kind, seed, times, share):
     check_crowding(*made(kind, seed), times, share)
+
+
+def test_mild_spikes_do_not_hide_a_plain_one_in_the_last_row():
+    check_crowding(*made("weekends", 6184), times=0.1, share=0.01)
 
 
 def check_units_and_sensitivities(frame, unit):
@@ -88,8 +96,7 @@ def check_units_and_sensitivities(frame, unit):
     assert [normal[key] / low[key] for key in low] == pytest.approx([1.5] * len(low), rel=0.01)
 
 
-@few
-@given(kinds, seeds, st.sampled_from([1e-9, 1e-3, 7.3, 1e9]))
+@drawn(unit=[1e-9, 1e-3, 7.3, 1e9])
 def test_units_change_nothing_and_sensitivities_nest(kind, seed, unit):
     frame, rng, size = made(kind, seed)
     rows = scattered(rng, 6, 20, len(frame), 40)
@@ -106,15 +113,13 @@ def check_agreement(frame, row, size, rows):
     assert 0 < max(severities) <= 1.3 * min(severities)
 
 
-@few
-@given(kinds, seeds, st.sampled_from([-1, 1, 5]), st.sampled_from([1, 4, 20]))
+@drawn(times=[-1, 1, 5], rows=[1, 4, 20])
 def test_a_normal_part_a_model_and_a_monitor_agree(kind, seed, times, rows):
     frame, rng, size = made(kind, seed)
     check_agreement(frame, int(rng.integers(len(frame) // 2, len(frame) - 30)), times * size, rows)
 
 
-@few
-@given(kinds, seeds, st.integers(3, 7), st.sampled_from([1, 5]))
+@drawn(count=range(3, 8), rows=[1, 5])
 def test_a_fault_that_repeats_stays_a_fault(kind, seed, count, rows):
     frame, rng, size = made(kind, seed)
     starts = scattered(rng, count, (cut := len(frame) // 2), len(frame) - 10, 25)
@@ -123,8 +128,7 @@ def test_a_fault_that_repeats_stays_a_fault(kind, seed, count, rows):
     assert all(severity_at(past, row) and severity_at(live, row - cut) for row in starts)
 
 
-@few
-@given(kinds, seeds, st.floats(0.05, 0.4))
+@drawn(share=[0.05, 0.1, 0.2, 0.3, 0.4])
 def test_a_return_to_the_earlier_normal_is_no_incident(kind, seed, share):
     frame, _, size = made(kind, seed)
     cut, start = int(0.4 * len(frame)), int(0.45 * len(frame))
@@ -134,8 +138,7 @@ def test_a_return_to_the_earlier_normal_is_no_incident(kind, seed, share):
         assert not [one for one in found if stop - 5 <= one.start_row + first <= stop + 12]
 
 
-@few
-@given(kinds, seeds, st.sampled_from([0.003, 0.009, 0.06, 0.15]))
+@drawn(share=[0.003, 0.009, 0.06, 0.15])
 def test_what_is_large_is_reported_or_else_named(kind, seed, share):
     frame, rng, size = made(kind, seed)
     rows = rng.choice(len(frame), int(share * len(frame)), replace=False)
@@ -144,8 +147,7 @@ def test_what_is_large_is_reported_or_else_named(kind, seed, share):
     assert not missed or (share > 0.01 and any("times; the largest was" in note for note in result.notes))
 
 
-@few
-@given(kinds, seeds, st.booleans())
+@drawn(is_together=[False, True])
 def test_a_change_too_small_to_matter_never_outranks_a_large_one(kind, seed, is_together):
     frame, rng, size = made(kind, seed)
     row, other = scattered(rng, 2, 100, len(frame) - 50, 200)

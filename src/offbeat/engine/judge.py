@@ -76,15 +76,13 @@ class Votes:
 def plainness(table: Floats) -> Floats:
     """Positive for a plain fault. No fit can talk the judge out of what stands far clear of all else."""
     named = dict(zip(FEATURES, table, strict=True))
-    doubt = 2 * (named["lone_in_heavy_tail"] + named["lone_among_high_peaks"] + named["grain"])
+    doubt = 2 * (named["lone_in_heavy_tail"] + named["grain"]) + named["lone_among_high_peaks"]
     doubt += (
         0.7 * named["shortness"]
         + 1.5 * np.maximum(named["persistence"] - INDEPENDENT, 0)
         + 0.3 * named["channels"]
     )
-    # Live, a habit that has only begun is still masked as faults, so all peaks count.
-    beyond = np.where(named["is_live"], named["beyond_top_peaks"], named["beyond_top_clean_peaks"])
-    return beyond - np.log(PLAIN) - doubt
+    return named["beyond_top_clean_peaks"] - np.log(PLAIN) - doubt
 
 
 @cache
