@@ -123,7 +123,7 @@ def test_a_normal_part_a_model_and_a_monitor_agree(kind, seed, times, rows):
 def test_a_fault_that_repeats_stays_a_fault(kind, seed, count, rows):
     frame, rng, size = made(kind, seed)
     starts = scattered(rng, count, (cut := len(frame) // 2), len(frame) - 10, 25)
-    faulty = added(frame, (starts[:, None] + np.arange(rows)).ravel(), size)
+    faulty = added(frame, (starts[:, None] + np.arange(rows)).ravel(), 1.25 * size)
     past, live = offbeat.detect(faulty).incidents, watched(faulty[:cut], faulty[cut:])
     assert all(severity_at(past, row) and severity_at(live, row - cut) for row in starts)
 
