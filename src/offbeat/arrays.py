@@ -58,23 +58,6 @@ def bridged(values: Floats) -> Floats:
     return whole
 
 
-def cache_blocks(count: int, width: int = 1) -> list[slice]:
-    """Slices of `count` items of `width` values each, so small that temporaries stay in the cache."""
-    size = max(2**13 // width, 1)
-    return [slice(first, min(first + size, count)) for first in range(0, count, size)]
-
-
-def median_of_three(a: Floats, b: Floats, c: Floats) -> Floats:
-    """Element by element."""
-    return np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
-
-
-def median_of_five(a: Floats, b: Floats, c: Floats, d: Floats, e: Floats) -> Floats:
-    """Element by element. The least and the greatest of four values cannot be the median of five."""
-    low = np.maximum(np.minimum(a, b), np.minimum(c, d))
-    return median_of_three(low, np.minimum(np.maximum(a, b), np.maximum(c, d)), e)
-
-
 def mean_interval(values: Floats) -> tuple[float, float]:
     """The 95% interval of their mean, from 10,000 seeded bootstrap samples."""
     rng = np.random.default_rng(0)

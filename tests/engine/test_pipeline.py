@@ -10,9 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offbeat import pipeline
-from offbeat.detectors import Detector, detector
+from offbeat.detectors import detector
 from offbeat.errors import InputError
+from offbeat.evidence import Evidence
 from tests.engine.cases import DAY, base, sine, table
+from tests.engine.test_evidence import Told
 
 
 def planted(**changes):
@@ -172,22 +174,9 @@ def test_a_channel_with_too_few_values_is_unchecked():
     assert list(pipeline.run(frame.assign(host="web"), id="host").unchecked) == ["web:b"]
 
 
-class Told(Detector):
-    """Has only scores, and is told what they are."""
-
-    def __init__(self, scores):
-        self.scores = scores
-
-    def _fit(self, history):
-        pass
-
-    def _score(self, x):
-        return self.scores
-
-
 def test_broken_scores_never_read_as_healthy():
     with pytest.raises(InputError, match="finite score"):
-        pipeline.run(planted(), detector=Told(np.full(14 * DAY, np.nan)))
+        pipeline.run(planted(), detector=Told(Evidence(np.full(14 * DAY, np.nan))))
 
 
 def test_the_callers_detector_keeps_its_history():
