@@ -20,10 +20,10 @@ import numpy as np
 import pandas as pd
 
 from offbeat import OffbeatError, metrics
-from offbeat.bench import Candidate, find_files
 from offbeat.cli.options import parameters, split_spec
+from offbeat.core.workers import as_finished
 from offbeat.detectors import DEFAULT
-from offbeat.workers import as_finished
+from offbeat.research.bench import DetectorSpec, find_files
 
 EVA_SIZES = {
     "UCR": 70, "SMD": 33, "Exathlon": 30, "YAHOO": 30, "OPPORTUNITY": 27, "NAB": 23, "WSD": 20, "SVDB": 18,
@@ -143,7 +143,7 @@ def main():
     uses = list(USES if "all" in (options.use or ()) else dict.fromkeys(options.use or ["prefix"]))
     suites = [options.suite] if options.suite else list(SUITES)
     common = parameters(None, None, options.set)
-    candidates = [Candidate(*split_spec(spec, common)) for spec in options.detector or [DEFAULT]]
+    candidates = [DetectorSpec(*split_spec(spec, common)) for spec in options.detector or [DEFAULT]]
     for candidate in candidates:
         candidate.make()  # a mistake in the last should not wait for the others' runs
     files, tables = suite_files(options.data, suites), []

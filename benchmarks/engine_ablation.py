@@ -15,8 +15,8 @@ import pandas as pd
 import offbeat
 from benchmarks.judge import examples
 from offbeat import metrics
-from offbeat.engine import features, judge
 from offbeat.engine.baseline import calendar, channel, seasons, spread
+from offbeat.engine.judge import features, judge
 from offbeat.engine.scan import scanner, units
 from tests.engine.cases import CASES, mismatch
 

@@ -23,7 +23,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from offbeat.errors import InputError
+from offbeat.core.errors import InputError
 from offbeat.io import limits, read
 
 MEMORY_CAP = 2 * 2**30

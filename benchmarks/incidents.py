@@ -20,10 +20,11 @@ import pandas as pd
 import offbeat
 from benchmarks import fleet_data
 from benchmarks.judge.examples import NOISE
-from offbeat import metrics, pipeline
-from offbeat.arrays import runs
-from offbeat.bench.layout import find_files
+from offbeat import metrics
+from offbeat.core.arrays import runs
+from offbeat.research.bench.layout import find_files
 from tests.engine.cases import CASES, base, mismatch, table, watched
+from tests.findings import findings_of
 
 
 def univariate(folder, check):
@@ -161,7 +162,7 @@ def main():
     parser.add_argument("--sensitivity", default="normal")
     parser.add_argument("--only", choices=parts, nargs="+", default=parts)
     arguments = parser.parse_args()
-    run = partial(pipeline.run, detector=arguments.detector, sensitivity=arguments.sensitivity)
+    run = partial(findings_of, detector=arguments.detector, sensitivity=arguments.sensitivity)
     for name in arguments.only:
         parts[name](arguments.data, lambda data: run(data).checked[0])
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 
-from offbeat.synthetic import SHAPES, Injection
+from offbeat.research.synthetic import SHAPES, Injection
 
 WINDOW, SHOWN = range(460, 540), slice(380, 620)
 SIZES = {"mean": 2, "platform": 1.5, "trend": 3, "variance": 1.5, "extremum": 6, "amplitude": 2.5, "warp": 2}

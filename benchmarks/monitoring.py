@@ -19,7 +19,7 @@ import pandas as pd
 
 import offbeat
 from offbeat import metrics
-from offbeat.bench.layout import find_files
+from offbeat.research.bench.layout import find_files
 
 DAY = 288
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from offbeat import metrics
-from offbeat.bench import find_files
+from offbeat.research.bench import find_files
 
 MOST_ROWS = 60_000
 

@@ -33,7 +33,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--without", nargs="+", default=[], metavar="SOURCE")
-    parser.add_argument("--out", type=Path, default=ENGINE / "judge.json")
+    parser.add_argument("--out", type=Path, default=ENGINE / "judge" / "weights.json")
     parser.add_argument("--cache")
     arguments = parser.parse_args()
     memory = joblib.Memory(arguments.cache, verbose=0)

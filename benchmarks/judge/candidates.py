@@ -5,17 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 import offbeat
-from offbeat.arrays import runs
+from offbeat.core.arrays import runs
 from offbeat.detectors.neighbors.recent import RecentWindows
 from offbeat.engine.baseline.baseline import fit_baseline
-from offbeat.engine.counters import as_rates
-from offbeat.engine.features import FEATURES
-from offbeat.engine.follower import Follower
-from offbeat.engine.grouping import Grouper
-from offbeat.engine.judge import ECHO_ROWS
-from offbeat.engine.rows import Rows, clock_of, held_values
+from offbeat.engine.incidents.grouping import Grouper
+from offbeat.engine.judge.features import FEATURES
+from offbeat.engine.judge.judge import ECHO_ROWS
+from offbeat.engine.passes.offline import OfflinePass
+from offbeat.engine.passes.online import OnlinePass
+from offbeat.engine.rows.counters import as_rates
+from offbeat.engine.rows.rows import Rows, clock_of, held_values
 from offbeat.engine.scan.signals import SCORE, STUCK
-from offbeat.engine.survey import Survey
 
 from .examples import EITHER, FAULT
 
@@ -40,11 +40,11 @@ class Bags(NamedTuple):
     """Whether it is an event's, and its candidates' features."""
 
 
-class Recorder(Follower):
+class Recorder(OnlinePass):
     """Keeps the candidates in place of judging them, so that the fit does not depend on an earlier one."""
 
     def _group(self, found):
-        self.recorded.append(described(self.tape.judge, found, self.tape.offset))
+        self.recorded.append(described(self.buffer.judge, found, self.buffer.offset))
         return []
 
 
@@ -69,17 +69,17 @@ def bags_of(example, scores_of=scores_of):
     labels, history = example.labels[rows.places["source"]], example.history
     if history:
         labels[:history] = np.where(labels[:history], EITHER, 0)
-        follower = Recorder(rows[:history], clock, None, RecentWindows)
-        survey, follower.recorded = follower.start(), []
-        follower.push(rows.places[history:], rows.values[history:], held_values(rows.values)[history:])
+        online = Recorder(rows[:history], clock, None, RecentWindows)
+        offline, online.recorded = online.start(), []
+        online.push(rows.places[history:], rows.values[history:], held_values(rows.values)[history:])
         found = [
             np.concatenate(parts)
-            for parts in zip(described(survey.judge, survey.found[:0]), *follower.recorded, strict=True)
+            for parts in zip(described(offline.judge, offline.found[:0]), *online.recorded, strict=True)
         ]
     else:
         rows.places["score"] = scores_of(series.values)
-        survey = Survey.of(rows, clock, fit_baseline(rows, clock, True), True)
-        found = described(survey.judge, survey.found)
+        offline = OfflinePass.of(rows, clock, fit_baseline(rows, clock, True), True)
+        found = described(offline.judge, offline.found)
     events, bags = _bagged(
         *found, labels, Grouper(clock, None, True).near, 4 * ECHO_ROWS if history else ECHO_ROWS // 2
     )

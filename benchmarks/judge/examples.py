@@ -9,8 +9,8 @@ import pandas as pd
 
 from benchmarks import fleet_data
 from offbeat import metrics
-from offbeat.bench.layout import find_files
-from offbeat.engine.grouping import ONSET_ROWS
+from offbeat.engine.incidents.grouping import ONSET_ROWS
+from offbeat.research.bench.layout import find_files
 from tests.engine.cases import CASES, MAYBE, base, scattered, table
 
 FAULT, EITHER = 1, 2

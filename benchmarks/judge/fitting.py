@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from offbeat.engine.features import DEPARTURE, DOUBT, FEATURES
+from offbeat.engine.judge.features import DEPARTURE, DOUBT, FEATURES
 
 VOTES, MOST_WEIGHTS = 7, 85
 """With a bias and a strength for each vote, and the prior, that makes 100 numbers."""
@@ -85,7 +85,7 @@ class Problem:
 
 
 def fit(problem, steps=900, seed=0, decay=0.01):
-    """The votes as `judge.json` holds them, and their quality. Small weights are dropped as the fit goes."""
+    """The votes as `weights.json` holds them, and their quality. Small weights are dropped on the way."""
     torch.manual_seed(seed)
     weights = torch.randn(len(FEATURES), VOTES) * 0.15
     weights = torch.where(SIGNS != 0, 0.7 * weights.abs() * SIGNS, weights)

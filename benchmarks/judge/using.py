@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from unittest.mock import patch
 
-from offbeat.engine import judge
+from offbeat.engine.judge import judge
 
 if __name__ == "__main__":
     votes = judge.Votes.from_data(json.loads(Path(sys.argv[1]).read_text()))

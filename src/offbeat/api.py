@@ -5,29 +5,30 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
-from offbeat import fleet
-from offbeat.arrays import Floats
+from offbeat.core.arrays import Floats
+from offbeat.core.errors import InputError
+from offbeat.core.files import atomic_text, require_safe_output
 from offbeat.detectors import Detector
-from offbeat.engine.bands import bands_frame
-from offbeat.engine.incident import Incident
-from offbeat.errors import InputError
-from offbeat.files import atomic_text, require_safe_output
+from offbeat.engine.incidents.incident import Incident
+from offbeat.engine.passes.bands import bands_frame
 from offbeat.io import ReadOptions
+from offbeat.io.files.inputs import find_inputs
 from offbeat.io.prometheus import take_query
-from offbeat.pipeline import Job
 from offbeat.report import figure, page, tables, wording
+from offbeat.run import detecting
+from offbeat.run.job import Job
 
 if TYPE_CHECKING:
     import pandas as pd
     from plotly.graph_objects import Figure
 
-    from offbeat.engine.model import Model
+    from offbeat.engine.model.model import Model
 
 
 class Result:
     """What `detect` found."""
 
-    def __init__(self, run: fleet.Run, title: str, sources: list[str]) -> None:
+    def __init__(self, run: detecting.Run, title: str, sources: list[str]) -> None:
         self._run, self._findings = run, run.findings
         self._title, self._sources = title, sources
 
@@ -144,7 +145,7 @@ def detect(
         InputError: Nothing could be checked. The message says what to do.
     """
     asked = {"prometheus": prometheus, "query": query, "since": since, "until": until, "step": step}
-    inputs = fleet.find_inputs(take_query(asked, has_data=data is not None) or data)
+    inputs = find_inputs(take_query(asked, has_data=data is not None) or data)
     job = Job.of(
         detector=detector,
         parameters=parameters,
@@ -158,6 +159,6 @@ def detect(
         planned=planned,
         **reading,
     )
-    run = fleet.run(inputs, replace(job, wants_scores=keep_scores), jobs=jobs, cluster=cluster)
+    run = detecting.run(inputs, replace(job, wants_scores=keep_scores), jobs=jobs, cluster=cluster)
     sources = [*inputs.paths, os.fspath(model)] if isinstance(model, str | os.PathLike) else inputs.paths
     return Result(run, inputs.title, list(map(os.path.abspath, sources)))

@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from offbeat.arrays import Floats, Floats32
+from offbeat.core.arrays import Floats, Floats32
+from offbeat.core.errors import InputError
 from offbeat.detectors import Detector
-from offbeat.errors import InputError
 
 __all__ = ["check_detector"]
 

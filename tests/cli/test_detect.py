@@ -13,9 +13,10 @@ import pytest
 from click.testing import CliRunner
 
 import offbeat
-from offbeat import pipeline, synthetic
 from offbeat.cli import main
 from offbeat.cli.options import column_names, parameters
+from offbeat.research import synthetic
+from offbeat.run import job
 
 SPIKE = 1500
 COMMAND = [sys.executable, "-m", "offbeat"]
@@ -213,7 +214,7 @@ def test_a_crash_never_has_the_status_of_incidents(monkeypatch, fault, status):
     def crash(*_, **__):
         raise fault
 
-    monkeypatch.setattr(pipeline.job, "check", crash)
+    monkeypatch.setattr(job, "check", crash)
     assert run("detect", "data/spike.csv").exit_code == status
     assert run("detect", "data").exit_code == status
 

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from offbeat.core.errors import InputError
 from offbeat.detectors.windowed import WindowDetector
-from offbeat.errors import InputError
 
 
 class Given(WindowDetector):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from offbeat import synthetic
+from offbeat.research import synthetic
 from tests.prometheus_server import prometheus
 
 

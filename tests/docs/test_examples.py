@@ -16,9 +16,9 @@ import pytest
 from click.testing import CliRunner
 
 from offbeat.cli import main
-from tests.discover.model_server import code as reply_with
-from tests.discover.model_server import serving
 from tests.docs.pages import commands, each_page, sections
+from tests.research.discover.model_server import code as reply_with
+from tests.research.discover.model_server import serving
 
 # Installs, tests, measurements and other people's programs. `make wheel` covers installing.
 NOT_RUN = re.compile(r"(\w+=\S+ )*(pip |make |pytest |export |python (-m )?benchmarks|dask |shinka_run )")

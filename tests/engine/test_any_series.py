@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from offbeat import pipeline
 from tests.engine.cases import table
+from tests.findings import findings_of
 
 SHAPES = [
     lambda rng, rows: rng.normal(size=rows),
@@ -39,7 +39,7 @@ def test_incidents_are_well_formed(seed, rows, shapes, step, direction, normal):
         fault = x[start : start + rng.choice([1, 5, rows // 4]), : rng.integers(1, 5)]
         fault += rng.choice([0, 3, -50, np.nan if rows > 99 else 1]) * np.nanmax(np.abs(x))
     frame = table(x, "1990-01-01", step)
-    findings = pipeline.run(
+    findings = findings_of(
         frame, detector="zscore", direction=direction, normal_until=normal if rows > 12 else None
     )
     (checked,) = findings.checked

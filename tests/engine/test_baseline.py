@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import offbeat
-from offbeat.engine.wording import two_numbers
+from offbeat.engine.incidents.reasons import two_numbers
 from tests.engine.cases import CASES, DAY, ROWS, base, business, table, watched
-from tests.monitor.feeds import clean, long_table
-from tests.monitor.test_commands import events_in, run
+from tests.engine.monitor.feeds import clean, long_table
+from tests.service.test_watch import events_in, run
 
 COLUMNS = ["series", "row", "time", "channel", "observed", "expected", "lower", "upper"]
 
@@ -56,7 +56,7 @@ def test_a_percentage_is_never_expected_over_100():
 
 
 def test_the_baseline_of_a_fleet_is_whole_in_python_and_in_the_file(tmp_path, monkeypatch):
-    monkeypatch.setattr("offbeat.pipeline.tally.MOST_VALUES_KEPT", 1)
+    monkeypatch.setattr("offbeat.run.collecting.MOST_VALUES_KEPT", 1)
     long_table({name: clean(k)[1] for k, name in enumerate(["x", "=y", "z"])}).to_csv(
         tmp_path / "in.csv", index=False
     )

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import offbeat
-from offbeat import pipeline
-from offbeat.synthetic import example
+from offbeat.research.synthetic import example
 from tests.engine.cases import CASES, DAY, ROWS, base, mismatch, somewhere, table, watched
+from tests.findings import findings_of
 
 SEEDS = 5
 INEXACT = {"a_night_hour_at_a_tenth"}
@@ -111,7 +111,7 @@ def test_the_hour_that_is_still_running_is_no_dip():
     "name", ["two_spikes", "lasting_step", "tuesday_like_sunday", "broken_relation", "growth_starts"]
 )
 def test_the_expected_values_agree_with_the_incident_and_follow_the_rest(name):
-    (checked,) = pipeline.run(CASES[name](np.random.default_rng(0))[0]).checked
+    (checked,) = findings_of(CASES[name](np.random.default_rng(0))[0]).checked
     values, outside = checked.series.values, np.ones(len(checked.series), dtype=bool)
     assert checked.incidents
     for incident, (start, stop) in zip(checked.incidents, checked.spans, strict=True):
@@ -128,7 +128,7 @@ def test_severity_is_comparable_across_series():
     for seed, (level, noise) in enumerate([(0, 1), (1e6, 3e4), (-5, 0.1)]):
         x = np.random.default_rng(seed).normal(size=4000)
         x[2000] = 30
-        (incident,) = pipeline.run(level + noise * x).incidents
+        (incident,) = findings_of(level + noise * x).incidents
         severities.append(incident.severity)
     assert max(severities) < 1.3 * min(severities)
 
@@ -140,7 +140,7 @@ def test_severity_is_comparable_across_series():
 def test_an_offset_or_a_scale_loses_no_plain_fault(name, scale, offset):
     frame, _ = CASES[name](np.random.default_rng(0))
     changed = (frame.drop(columns="time") * scale + offset).assign(time=frame["time"])
-    plain, other = (pipeline.run(data, detector="zscore").incidents for data in (frame, changed))
+    plain, other = (findings_of(data, detector="zscore").incidents for data in (frame, changed))
     assert [(i.kind, i.start, i.end, i.channels) for i in other] == [
         (i.kind, i.start, i.end, i.channels) for i in plain
     ]
@@ -149,9 +149,9 @@ def test_an_offset_or_a_scale_loses_no_plain_fault(name, scale, offset):
 @pytest.mark.parametrize("rows", [100, 1000, 300_000])
 def test_clean_rows_are_silent_and_a_spike_is_found_at_any_size(rows):
     x = np.random.default_rng(0).normal(size=rows)
-    assert pipeline.run(x).incidents == []
+    assert findings_of(x).incidents == []
     x[rows // 3] += 25
-    assert [(i.start, i.end, i.kind) for i in pipeline.run(x).incidents] == [(rows // 3, rows // 3, "spike")]
+    assert [(i.start, i.end, i.kind) for i in findings_of(x).incidents] == [(rows // 3, rows // 3, "spike")]
 
 
 def test_a_job_that_runs_at_about_the_same_time_each_night_is_routine():
@@ -159,7 +159,7 @@ def test_a_job_that_runs_at_about_the_same_time_each_night_is_routine():
     x = rng.normal(size=14 * DAY)
     x[np.arange(14) * DAY + rng.integers(22, 29, 14)] += 40
     x[2000] += 40
-    findings = pipeline.run(table(x))
+    findings = findings_of(table(x))
     assert [incident.start_row for incident in findings.incidents] == [2000]
     assert any("routine" in note for note in findings.notes)
 
@@ -168,7 +168,7 @@ def test_a_counters_incident_is_told_as_a_rate():
     rate = base(np.random.default_rng(0))
     counter = np.concatenate([rate[:2500].cumsum() + 1e6, rate[2500:].cumsum()])
     counter[1000:2500] += 300
-    (incident,) = pipeline.run(table(counter)).incidents
+    (incident,) = findings_of(table(counter)).incidents
     assert (incident.start_row, incident.observed) == (1000, pytest.approx(rate[1000] + 300))
 
 
@@ -178,7 +178,7 @@ def test_a_dead_channel_does_not_hide_a_spike_in_another():
     x[2000:, 0] = np.nan
     x[3000, 1] += 30
     assert (
-        mismatch(pipeline.run(table(x)).incidents, [(2000, 4031, "gap", "a"), (3000, 3000, "spike", "b")])
+        mismatch(findings_of(table(x)).incidents, [(2000, 4031, "gap", "a"), (3000, 3000, "spike", "b")])
         is None
     )
 
@@ -189,14 +189,14 @@ def test_a_long_fault_does_not_swallow_a_brief_one_in_another_channel():
     x[2000:2600, 0] += 20
     x[2300, 1] += 30
     x[2002, 2] += 15
-    assert [incident.channels for incident in pipeline.run(table(x)).incidents] == [["a", "c"], ["b"]]
+    assert [incident.channels for incident in findings_of(table(x)).incidents] == [["a", "c"], ["b"]]
 
 
 def test_a_drop_is_worded_as_one_though_it_ends_in_a_larger_overshoot():
     x = 40 + np.random.default_rng(0).normal(size=4000)
     x[2000:2170] -= 20
     x[2170] += 40
-    (incident,) = pipeline.run(table(x)).incidents
+    (incident,) = findings_of(table(x)).incidents
     assert "ran low" in incident.reason
     assert incident.expected == pytest.approx(40, abs=3)
 
@@ -205,7 +205,7 @@ def test_habitual_blanks_are_noted():
     x = base(np.random.default_rng(0))
     for start in range(100, 4000, 170):
         x[start : start + 15] = np.nan
-    findings = pipeline.run(table(x))
+    findings = findings_of(table(x))
     assert findings.incidents == []
     assert any("not reported as gaps (23)" in note for note in findings.notes)
 
@@ -215,7 +215,7 @@ def test_the_demo_finds_its_faults_and_seldom_anything_else():
     for demo in map(example, range(6)):
         frame = pd.DataFrame(demo.values, columns=demo.channels).assign(time=demo.time)
         wanted = [(fault.rows[0], fault.rows[-1], fault.kind, fault.channel) for fault in demo.faults]
-        incidents = pipeline.run(frame).incidents
+        incidents = findings_of(frame).incidents
         assert overlooked(incidents, wanted) is None
         wrong.append(mismatch(incidents, wanted))
     assert wrong[0] is None and wrong.count(None) >= 5, wrong
@@ -228,7 +228,7 @@ def test_every_real_export_is_checked_and_the_clean_ones_are_silent(shared):
         *exports.glob("skab/*/*.csv*"),
         exports / "gecco-water-quality.csv.gz",
     ]
-    counts = {path: len(pipeline.run(path).incidents) for path in paths}
+    counts = {path: len(findings_of(path).incidents) for path in paths}
     assert len(counts) == 34
     assert [count for path, count in counts.items() if path.parent.name == "artificialNoAnomaly"] == [0] * 5
     assert all(count for path, count in counts.items() if path.parent.name == "artificialWithAnomaly")
@@ -236,13 +236,13 @@ def test_every_real_export_is_checked_and_the_clean_ones_are_silent(shared):
 
 def test_plain_noise_seldom_raises_anything_even_at_high_sensitivity():
     healthy = np.random.default_rng(0).normal(size=(200, 1000))
-    assert sum(bool(pipeline.run(x, detector="zscore", sensitivity="high").incidents) for x in healthy) <= 3
+    assert sum(bool(findings_of(x, detector="zscore", sensitivity="high").incidents) for x in healthy) <= 3
 
 
 def test_a_dip_inside_a_longer_one_is_told_whole():
     x = 80 + np.random.default_rng(0).normal(size=6000)
     x[3000:3200] -= 50 * np.hanning(200)
     x[3100:3102] -= [20, 15]
-    (incident,) = pipeline.run(x, detector="zscore").incidents
+    (incident,) = findings_of(x, detector="zscore").incidents
     assert incident.observed == x.min()
     assert incident.expected > 60

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from offbeat import io, pipeline
+from offbeat import io
+from offbeat.core.evidence import Evidence
 from offbeat.detectors import Detector
-from offbeat.evidence import Evidence
+from tests.findings import findings_of
 
 BEAT = np.sin(np.arange(16) * np.pi / 8)
 ODD_BEAT = 0.6 * np.sin(np.arange(16) * np.pi / 2)
@@ -43,7 +44,7 @@ class Told(Detector):
 
 
 def found(x, scores, **evidence):
-    return pipeline.run(x, detector=Told(Evidence(scores, **evidence))).incidents
+    return findings_of(x, detector=Told(Evidence(scores, **evidence))).incidents
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1e-6, 0), (1, 0), (1e6, 0), (1, -1000)])
@@ -76,11 +77,11 @@ def test_surroundings_that_are_part_of_the_fault_are_not_called_usual():
     x = np.random.default_rng(0).normal(size=8000)
     x[4000:4021] += 30 * np.hanning(23)[1:-1]
     x[4010] += 500
-    (incident,) = pipeline.run(x).incidents
+    (incident,) = findings_of(x).incidents
     assert (incident.observed, incident.expected) == (x[4010], pytest.approx(0, abs=3))
 
 
 def test_neighbors_finds_the_wrong_beat():
     x, rows = heartbeats()
-    (incident,) = pipeline.run(x[:, 1]).incidents
+    (incident,) = findings_of(x[:, 1]).incidents
     assert incident.start <= rows[50] + 8 <= incident.end

@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offbeat.arrays import runs
+from offbeat.core.arrays import runs
 from offbeat.engine.baseline import level
 from offbeat.engine.baseline.robust import NEIGHBOURS, neighbour_medians
-from offbeat.engine.counters import new_readings, rate_of
-from offbeat.engine.features import DEPARTURE, DOUBT, FEATURES
-from offbeat.engine.judge import shipped_votes
-from offbeat.engine.rows import PLACE
+from offbeat.engine.judge.features import DEPARTURE, DOUBT, FEATURES
+from offbeat.engine.judge.judge import shipped_votes
+from offbeat.engine.rows.counters import new_readings, rate_of
+from offbeat.engine.rows.rows import PLACE
 from offbeat.engine.scan import signals, windows
 from offbeat.engine.scan.runs import find_runs, new_runs
 

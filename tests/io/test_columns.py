@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from offbeat.io import read, read_columns, read_each, read_with_cells
-from offbeat.io.ids import spell_id
+from offbeat.io.tables.ids import spell_id
 
 ROWS = 40
 NOISE = np.random.default_rng(0).normal(size=ROWS)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from offbeat.errors import InputError
+from offbeat.core.errors import InputError
 from offbeat.io import limits
 
 ROWS = [f"2024-01-01 {i // 60:02}:{i % 60:02};{1200 + i % 7},25;{i % 5}" for i in range(300)]

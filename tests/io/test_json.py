@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from offbeat.errors import InputError
+from offbeat.core.errors import InputError
 
 TIMES = pd.date_range("2024-01-01", periods=3, freq="12h")
 FRAME = pd.DataFrame({"time": TIMES, "x": [1.234, None, 3.234]})

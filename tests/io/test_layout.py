@@ -7,7 +7,7 @@ import lzma
 import numpy as np
 import pytest
 
-from offbeat.errors import InputError
+from offbeat.core.errors import InputError
 
 HEADER = "time,load,temp"
 ROWS = ["2024-03-13 09:00:00,1.5,20", "2024-03-13 09:01:00,2.5,21", "2024-03-13 09:02:00,-3.25,22"]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from offbeat.errors import InputError
+from offbeat.core.errors import InputError
 from offbeat.io import read
 
 ROWS = 100

@@ -1,6 +1,6 @@
 import pytest
 
-from offbeat.errors import InputError
+from offbeat.core.errors import InputError
 
 
 def table(cells, delimiter=";"):

@@ -6,7 +6,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from offbeat.errors import InputError
+from offbeat.core.errors import InputError
 
 TWO_TABLES = [["Report"], ["time", "a"], ["2024-01-01", 1], ["2024-01-02", 2], ["2024-01-03", 3], []]
 TWO_TABLES += [["day", "b"], ["2024-02-01", 7], ["2024-02-02", 8], ["Total", 15]]

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from offbeat.errors import InputError
+from offbeat.core.errors import InputError
 from offbeat.io import read
-from offbeat.io.table import factorized
+from offbeat.io.tables.table import factorized
 
 
 @given(st.lists(st.integers(-(10**12), 10**12), min_size=1), st.sampled_from([",.", ".,", " ,", "'."]))

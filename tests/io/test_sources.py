@@ -13,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from offbeat.errors import InputError
+from offbeat.core.errors import InputError
 from offbeat.io import limits, read, read_columns
 
 FRAME = pd.DataFrame({"time": pd.date_range("2024-01-01", periods=3, freq="12h"), "x": [1.5, None, 3.5]})

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from offbeat.errors import InputError
+from offbeat.core.errors import InputError
 from offbeat.io import read
 
 TIMES = pd.date_range("2024-03-12 22:00", periods=16, freq="h")

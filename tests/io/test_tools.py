@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from offbeat.errors import InputError
+from offbeat.core.errors import InputError
 
 NOON = np.datetime64("2026-06-15T12:00")
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from offbeat.engine.bands import Bands
+from offbeat.core.series import Series
 from offbeat.engine.detection import Checked
-from offbeat.engine.incident import Incident
-from offbeat.pipeline import Findings, Summary
-from offbeat.series import Series
+from offbeat.engine.incidents.incident import Incident
+from offbeat.engine.passes.bands import Bands
+from offbeat.run.findings import Findings, Summary
 
 START = np.datetime64("2025-03-03T00:00:00")
 STEP = np.timedelta64(60, "s")

@@ -90,7 +90,7 @@ def test_bench():
 
 
 def test_discover(monkeypatch):
-    monkeypatch.setattr("offbeat.discover.final.MOST_SERIES_FOR_NETWORKS", 0)
+    monkeypatch.setattr("offbeat.research.discover.final.MOST_SERIES_FOR_NETWORKS", 0)
     folder = ["--dir", f"=search{CONTROLS}"]
     run("discover", "init", TABLE, *READ, "--injections", "1", "--shinka", *folder)
     Path(TABLE + ".py").write_text(f"def score(train, test):\n    raise ValueError({CONTROLS!r})")

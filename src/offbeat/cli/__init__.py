@@ -13,8 +13,8 @@ from typing import Any
 import click
 
 from offbeat.cli.streams import CANNOT_CHECK, INTERRUPTED, PIPE_CLOSED, say_error
-from offbeat.errors import OffbeatError
-from offbeat.escaping import printable
+from offbeat.core.errors import OffbeatError
+from offbeat.core.escaping import printable
 
 COMMANDS = ("detect", "demo", "fit", "watch", "evaluate", "bench", "inject", "discover")
 

@@ -11,9 +11,9 @@ import click
 
 from offbeat.cli.options import parameters, split_spec
 from offbeat.cli.streams import CANNOT_CHECK, progress_bar, say_error, say_note, say_notes
-from offbeat.errors import InputError
-from offbeat.files import expanded, require_safe_output
-from offbeat.progress import Listener
+from offbeat.core.errors import InputError
+from offbeat.core.files import expanded, require_safe_output
+from offbeat.core.progress import Listener
 
 SECONDS_BETWEEN_LOG_LINES = 10
 MOST_FAILURES_SHOWN = 10
@@ -78,14 +78,14 @@ def command(
 
     The exit status is 2 if any file failed.
     """
-    from offbeat import bench
     from offbeat.detectors import DEFAULT
     from offbeat.report import standings
+    from offbeat.research import bench
 
     if metric not in bench.METRICS:
         raise InputError(f"There is no metric {metric!r}; choose from {', '.join(bench.METRICS)}.")
     rules = bench.Protocol(protocol, window)
-    candidates = [bench.Candidate(*split_spec(spec, common)) for spec in specs or [DEFAULT]]
+    candidates = [bench.DetectorSpec(*split_spec(spec, common)) for spec in specs or [DEFAULT]]
     files, strangers = bench.find_files(expanded(folder), listed)
     if out:
         out = expanded(out)

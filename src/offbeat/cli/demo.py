@@ -3,8 +3,8 @@
 import click
 
 from offbeat.cli.streams import progress_bar, say_notes
-from offbeat.escaping import printable
-from offbeat.files import atomic_text, require_safe_outputs
+from offbeat.core.escaping import printable
+from offbeat.core.files import atomic_text, require_safe_outputs
 
 
 @click.command("demo")
@@ -22,14 +22,17 @@ def command(report: str, data: str | None) -> None:
     with progress_bar("Checking the example"):
         import pandas as pd
 
-        from offbeat import pipeline, synthetic
+        from offbeat.io.files.inputs import find_inputs
         from offbeat.report import page, terminal
+        from offbeat.research import synthetic
+        from offbeat.run import detecting
+        from offbeat.run.job import Job
 
         example = synthetic.example()
         frame = pd.DataFrame(
             example.values, pd.Index(example.time, name="time"), example.channels
         ).reset_index()
-        findings = pipeline.run(frame)
+        findings = detecting.run(find_inputs(frame), Job.of()).findings
         with atomic_text(report) as file:
             file.write(page.report(findings, "Demo: a made-up web service"))
         if data:

@@ -16,11 +16,11 @@ from offbeat.cli.streams import (
     say_errors,
     say_notes,
 )
-from offbeat.errors import InputError
-from offbeat.files import atomic_text, require_safe_outputs
+from offbeat.core.errors import InputError
+from offbeat.core.files import atomic_text, require_safe_outputs
 
 if TYPE_CHECKING:
-    from offbeat.fleet import Run
+    from offbeat.run.detecting import Run
 
 _SERIES_DRAWN = {"table": 40, "json": 1, "csv": 1}
 
@@ -64,22 +64,24 @@ def command(
     The exit status is 0 when all data were checked, and 2 when some could not be.
     """
     with progress_bar("Reading") as progress:
-        from offbeat import fleet, pipeline
+        from offbeat.io.files.inputs import find_inputs
         from offbeat.report import tables, wording
+        from offbeat.run import detecting
+        from offbeat.run.job import Job
 
         query = shared.take_prometheus(options, has_files=bool(names))
-        inputs = fleet.find_inputs(query or names)
+        inputs = find_inputs(query or names)
         _check_outputs(
             [*inputs.paths, *filter(None, [options["model"], options["planned"]])], scores, baseline, report
         )
-        job = pipeline.Job.of(**options)
+        job = Job.of(**options)
         job = replace(
             job,
             most_kept=job.most_kept if report or baseline else _SERIES_DRAWN[form],
             wants_scores=bool(scores),
             wants_labels=bool(scores),
         )
-        run = fleet.run(inputs, job, jobs=jobs, cluster=cluster, progress=progress)
+        run = detecting.run(inputs, job, jobs=jobs, cluster=cluster, progress=progress)
         findings = run.findings
         progress(0, 1, "Writing")
         _write_outputs(run, inputs.title, scores, baseline, report)
@@ -92,10 +94,10 @@ def command(
     else:
         sys.stdout.write(tables.as_json(findings) if form == "json" else tables.as_csv(findings))
     failures = wording.failures(findings) or [
-        f"Could not check {sheet.not_checked:,} of the {sheet.rows:,} rows of {path or inputs.title}; "
+        f"Could not check {one.not_checked:,} of the {one.rows:,} rows of {path or inputs.title}; "
         "give them readable times."
-        for path, sheet in findings.sheets.items()
-        if are_too_many(sheet.not_checked, sheet.rows)
+        for path, one in findings.inputs.items()
+        if are_too_many(one.not_checked, one.rows)
     ]
     if failures:
         sys.stdout.flush()
@@ -106,7 +108,7 @@ def command(
 
 
 def _check_outputs(sources: list[str], scores: str | None, baseline: str | None, report: str | None) -> None:
-    from offbeat.fleet import TABLE_SUFFIXES
+    from offbeat.io.files.inputs import TABLE_SUFFIXES
 
     if "-" in (scores, baseline, report):
         raise InputError(

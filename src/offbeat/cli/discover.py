@@ -18,14 +18,14 @@ from offbeat.cli.options import (
     together,
 )
 from offbeat.cli.streams import progress_bar, say_note, say_notes
-from offbeat.errors import InputError
-from offbeat.escaping import printable
-from offbeat.files import expanded
+from offbeat.core.errors import InputError
+from offbeat.core.escaping import printable
+from offbeat.core.files import expanded
 from offbeat.report import search as views
 
 if TYPE_CHECKING:
-    from offbeat.discover.ledger import Try
-    from offbeat.discover.search import Search
+    from offbeat.research.discover.ledger import Try
+    from offbeat.research.discover.search import Search
 
 DEFAULT_FOLDER = "offbeat-search"
 
@@ -93,7 +93,7 @@ def run(
     The key comes from OPENAI_API_KEY or ANTHROPIC_API_KEY. The model sees programs, scores and the sizes of
     your series, never their values. The same command resumes a search, and then needs no INPUT.
     """
-    from offbeat.discover import loop, models
+    from offbeat.research.discover import loop, models
 
     budget = loop.Budget(**{name: options.pop(name) for name in loop.Budget.__annotations__})
     writer = models.connect(model, api, base_url)
@@ -119,8 +119,8 @@ def run(
 @_setup_options
 def init(names: tuple[str, ...], folder: Path, shinka: bool, **options: Any) -> None:
     """Make a folder for a coding agent or a person to search in."""
-    from offbeat.discover.search import BRIEF, require_room
-    from offbeat.discover.shinka import CONFIG, export
+    from offbeat.research.discover.search import BRIEF, require_room
+    from offbeat.research.discover.shinka import CONFIG, export
 
     require_room(folder)
     search = _open(names, folder, options)
@@ -150,9 +150,9 @@ def evaluate(folder: Path, program: str | None, message: bool, form: str) -> Non
 
     A program that fails is a try like any other, so the exit status is 0.
     """
-    from offbeat.discover.ledger import Try
-    from offbeat.discover.search import PROGRAM, Search
-    from offbeat.sandbox import read_program
+    from offbeat.core.sandbox import read_program
+    from offbeat.research.discover.ledger import Try
+    from offbeat.research.discover.search import PROGRAM, Search
 
     search = Search(folder)
     one, said = search.evaluate(Try(read_program(program or folder / PROGRAM)))
@@ -176,15 +176,15 @@ def report(folder: Path, against: tuple[str, ...]) -> None:
 
     They are scored on a second injection, which the search has not seen.
     """
-    from offbeat.discover.search import Search
+    from offbeat.research.discover.search import Search
 
     _report(Search(folder), against)
 
 
 def _open(names: tuple[str, ...], folder: Path, options: dict[str, Any]) -> "Search":
     """Make the search, or open the one that these inputs made."""
-    from offbeat.discover.search import Search
-    from offbeat.discover.starting import start
+    from offbeat.research.discover.search import Search
+    from offbeat.research.discover.starting import start
 
     if not names:
         source = click.get_current_context().get_parameter_source
@@ -203,8 +203,8 @@ def _open(names: tuple[str, ...], folder: Path, options: dict[str, Any]) -> "Sea
 
 def _report(search: "Search", against: tuple[str, ...]) -> None:
     from offbeat.detectors import detector
-    from offbeat.discover import final
-    from offbeat.discover.search import FOUND, PLOT
+    from offbeat.research.discover import final
+    from offbeat.research.discover.search import FOUND, PLOT
 
     specs = {spec: split_spec(spec, {}) for spec in against}
     others = {spec: detector(name, **parameters) for spec, (name, parameters) in specs.items()}

@@ -33,7 +33,7 @@ def command(path: str, form: str, **options: Any) -> None:
     FILE is a table, or - for standard input. Columns with usual names, such as `score` and `label`, are found
     without options.
     """
-    from offbeat.evaluating import evaluate_file
+    from offbeat.research.evaluate import evaluate_file
 
     panel, notes = evaluate_file(path, **options)
     if any(name.startswith("oracle_") for name in panel):

@@ -7,9 +7,9 @@ import click
 
 from offbeat.cli import options as shared
 from offbeat.cli.streams import CANNOT_CHECK, progress_bar, say_errors, say_notes
-from offbeat.errors import InputError
-from offbeat.escaping import printable
-from offbeat.files import require_safe_output
+from offbeat.core.errors import InputError
+from offbeat.core.escaping import printable
+from offbeat.core.files import require_safe_output
 
 
 @click.command("fit", short_help="Learn what is normal, and save a model.")
@@ -28,13 +28,14 @@ def command(names: tuple[str, ...], output: str, **options: Any) -> None:
     The exit status is 2 if some could not be learnt.
     """
     with progress_bar("Learning") as progress:
-        from offbeat import fitting, fleet
+        from offbeat.io.files.inputs import TABLE_SUFFIXES, find_inputs
+        from offbeat.run import fitting
 
         data = shared.take_prometheus(options, has_files=bool(names)) or names
         # `-o *.csv`, with the model's name forgotten, would put it in place of the first table.
-        if output == "-" or output.lower().endswith(fleet.TABLE_SUFFIXES):
+        if output == "-" or output.lower().endswith(TABLE_SUFFIXES):
             raise InputError(f"A model is not a table or text, so it cannot be {output}; try NAME.model.")
-        require_safe_output(output, [*fleet.find_inputs(data).paths, *filter(None, [options["planned"]])])
+        require_safe_output(output, [*find_inputs(data).paths, *filter(None, [options["planned"]])])
         reading = shared.take_reading(options)
         model = fitting.fit(data, progress=progress, **options, **reading)
         model.save(output)

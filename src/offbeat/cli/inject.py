@@ -9,9 +9,9 @@ import click
 
 from offbeat.cli.options import column_names, mix_option, reading_options, seed_option, take_reading
 from offbeat.cli.streams import progress_bar, say_notes
-from offbeat.errors import InputError
-from offbeat.escaping import printable
-from offbeat.files import atomic_text, require_safe_outputs
+from offbeat.core.errors import InputError
+from offbeat.core.escaping import printable
+from offbeat.core.files import atomic_text, require_safe_outputs
 
 
 @click.command("inject")
@@ -44,18 +44,18 @@ def command(source: str, out: str, key: str | None, **options: Any) -> None:
                 f"The output is plain CSV, so it cannot be {path}; give a name that ends in .csv."
             )
     with progress_bar("Injecting anomalies"):
-        from offbeat import injecting
+        from offbeat.research import inject
 
         reading = take_reading(options)
-        injected = injecting.into_table(source, reading, **options)
+        injected = inject.into_table(source, reading, **options)
         with ExitStack() as files:  # a table must not be left with another run's key
             table = sys.stdout if out == "-" else files.enter_context(atomic_text(out))
-            injecting.write_csv(injected.table, table, injected.ids, table.isatty())
+            inject.write_csv(injected.table, table, injected.ids, table.isatty())
             if key:
-                injecting.write_csv(injected.key, files.enter_context(atomic_text(key)), injecting.KEY_NAMES)
+                inject.write_csv(injected.key, files.enter_context(atomic_text(key)), inject.KEY_NAMES)
     say_notes(injected.notes)
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(injected.key["type"]).most_common())
-    labelled = f"{injected.table[injecting.LABEL].sum():,} of {len(injected.table):,} rows are labelled"
+    labelled = f"{injected.table[inject.LABEL].sum():,} of {len(injected.table):,} rows are labelled"
     click.echo(
         f"Injected {len(injected.key):,} anomalies ({kinds}); {labelled} in {printable(out)}.", err=True
     )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
 
-from offbeat.errors import InputError
+from offbeat.core.errors import InputError
 
 if TYPE_CHECKING:
     from offbeat.io import ReadOptions
@@ -205,8 +205,8 @@ def take_prometheus(options: dict[str, Any], has_files: bool) -> "Prometheus | N
 
 def require_own_csv(option: str, name: str, header: str, is_added_to: bool = False) -> None:
     """Refuse a name that is not a CSV file's, or a file that holds a table without this header."""
-    from offbeat.files import expanded
-    from offbeat.fleet import TABLE_SUFFIXES
+    from offbeat.core.files import expanded
+    from offbeat.io.files.inputs import TABLE_SUFFIXES
 
     what = option.lstrip("-")
     if name == "-":

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import click
 
-from offbeat import progress
-from offbeat.escaping import printable
+from offbeat.core import progress
+from offbeat.core.escaping import printable
 
 INCIDENTS_FOUND = 1
 CANNOT_CHECK = 2

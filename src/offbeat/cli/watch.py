@@ -10,11 +10,11 @@ import click
 
 from offbeat.cli import options as shared
 from offbeat.cli.streams import CANNOT_CHECK, INTERRUPTED, are_too_many, say_errors, say_note
-from offbeat.errors import InputError
-from offbeat.files import expanded, require_safe_outputs
+from offbeat.core.errors import InputError
+from offbeat.core.files import expanded, require_safe_outputs
 
 if TYPE_CHECKING:
-    from offbeat.engine.monitor import Event
+    from offbeat.engine.incidents.incident import Event
 
 
 @click.command("watch", short_help="Judge live rows against a model.")
@@ -56,10 +56,11 @@ def command(
     """
     if bool(prometheus) != bool(query) or (name if prometheus else since):
         raise click.UsageError("Give a file, or else --prometheus with --query and perhaps --since.")
-    from offbeat.engine.model import load
+    from offbeat.core.phrases import listed
+    from offbeat.engine.model.model import load
     from offbeat.io.prometheus import milliseconds
-    from offbeat.io.wording import listed
-    from offbeat.watching import Watch, text
+    from offbeat.service import tailing
+    from offbeat.service.watch import Watch
 
     require_safe_outputs(
         {"--state": state, "--baseline": baseline}, [model, name or "-", options["planned"] or "-"]
@@ -73,13 +74,13 @@ def command(
     watch = Watch(monitor, state, patience, has_ids, follows=not once)
     rows_before, judged_before = monitor.rows, monitor.judged
     if prometheus and query:
-        from offbeat.watching.polling import from_prometheus
+        from offbeat.service.polling import from_prometheus
 
         source = from_prometheus(monitor, prometheus, query, since, follows=not once)
     elif name in (None, "-"):
-        source = text.from_stdin(monitor, reading)
+        source = tailing.from_stdin(monitor, reading)
     else:
-        source = text.from_file(monitor, reading, str(name), follows=not once, resumes=bool(state))
+        source = tailing.from_file(monitor, reading, str(name), follows=not once, resumes=bool(state))
 
     signals: list[int] = []
 
@@ -100,7 +101,7 @@ def command(
                 stack.enter_context(expanded(baseline).open("a", encoding="utf-8"))
             ).write
         if listen:
-            from offbeat.watching.metrics import serving
+            from offbeat.service.exporter import serving
 
             say_note(f"Serving metrics at {stack.enter_context(serving(watch, listen))}")
         watch.run(source, _print, say_note)
@@ -121,7 +122,7 @@ def command(
     if (
         not signals
         and monitor.judged == judged_before
-        and not all(one.is_on_time for one in monitor.trackers.values())
+        and not all(one.is_on_time for one in monitor.monitors.values())
     ):
         raise InputError("There were no new rows to check; see whether the feed has stopped.")
     if are_too_many(monitor.log.lost, monitor.rows - rows_before):

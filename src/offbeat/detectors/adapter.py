@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from offbeat.arrays import Floats, Ints
+from offbeat.core.arrays import Floats, Ints
+from offbeat.core.errors import InputError
 from offbeat.detectors.base import Detector
 from offbeat.detectors.windowed import Grid, RowMeans, WindowDetector
-from offbeat.errors import InputError
 
 _VALUES_PER_WINDOW = 100
 

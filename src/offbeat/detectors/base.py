@@ -9,10 +9,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from offbeat.arrays import Floats, finite_matrix
+from offbeat.core.arrays import Floats, finite_matrix
+from offbeat.core.errors import InputError, NotFittedError
+from offbeat.core.evidence import Evidence
 from offbeat.detectors.trailing import Rescoring, Trailing
-from offbeat.errors import InputError, NotFittedError
-from offbeat.evidence import Evidence
 
 
 class Detector(ABC):

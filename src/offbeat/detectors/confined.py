@@ -7,10 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from offbeat.arrays import Floats
+from offbeat.core.arrays import Floats
+from offbeat.core.errors import InputError
+from offbeat.core.sandbox import Limits, ProgramError, Sandbox, read_program
 from offbeat.detectors.base import Detector
-from offbeat.errors import InputError
-from offbeat.sandbox import Limits, ProgramError, Sandbox, read_program
 
 _FOLDS = 4
 _LEAST_ROWS_TO_FOLD = 16

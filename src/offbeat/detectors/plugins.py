@@ -11,12 +11,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from offbeat.core.errors import InputError, OffbeatError
+from offbeat.core.extras import installing
+from offbeat.core.files import expanded
 from offbeat.detectors.adapter import Adapter, SlidingWindow
 from offbeat.detectors.base import Detector
 from offbeat.detectors.confined import Confined
-from offbeat.errors import InputError, OffbeatError
-from offbeat.extras import installing
-from offbeat.files import expanded
 
 _WINDOW_PARAMETERS = ("window", "max_windows")
 

@@ -3,9 +3,9 @@
 from importlib import import_module
 from typing import Any
 
+from offbeat.core.errors import InputError
 from offbeat.detectors.base import Detector
 from offbeat.detectors.plugins import build, load_class
-from offbeat.errors import InputError
 
 DEFAULT = "neighbors"
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from offbeat.arrays import Floats, Floats32, running_total
-from offbeat.errors import InputError
-from offbeat.evidence import Evidence
+from offbeat.core.arrays import Floats, Floats32, running_total
+from offbeat.core.errors import InputError
+from offbeat.core.evidence import Evidence
 
 if TYPE_CHECKING:
     from offbeat.detectors.base import Detector

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from offbeat import progress
-from offbeat.arrays import Floats, Ints
-from offbeat.compiled import kernel
+from offbeat.core import progress
+from offbeat.core.arrays import Floats, Ints
+from offbeat.core.compiled import kernel
+from offbeat.core.errors import InputError
 from offbeat.detectors.base import Detector
-from offbeat.errors import InputError
 
 VALUES_PER_BATCH = 1_000_000
 

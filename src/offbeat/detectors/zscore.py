@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from offbeat.arrays import MAD_TO_SIGMA, Floats
+from offbeat.core.arrays import MAD_TO_SIGMA, Floats
+from offbeat.core.evidence import Evidence
 from offbeat.detectors.base import Detector
-from offbeat.evidence import Evidence
 
 
 class ZScore(Detector):
     """The largest robust z-score over the channels.
 
-    It finds values outside the usual range, and misses everything inside it: shapes, rhythms and relations.
+    It finds values outside the usual range, and misses everything inside it: shapes, periods and relations.
 
     >>> ZScore().fit([1, 2, 3, 4, 5]).score([3, 30]).round().tolist()
     [0.0, 18.0]

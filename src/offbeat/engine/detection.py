@@ -5,27 +5,27 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from offbeat.arrays import Floats, Ints
-from offbeat.compiled import meanwhile
+from offbeat.core.arrays import Floats, Ints
+from offbeat.core.compiled import meanwhile
+from offbeat.core.errors import InputError
+from offbeat.core.evidence import Evidence
+from offbeat.core.series import Series, microseconds
 from offbeat.detectors import Detector
-from offbeat.engine.bands import Bands
 from offbeat.engine.baseline.baseline import fit_baseline
-from offbeat.engine.clock import HOUR, Clock
-from offbeat.engine.counters import as_rates
-from offbeat.engine.describing import Described, Describer
-from offbeat.engine.follower import Follower
-from offbeat.engine.grouping import GROUPED, Grouper
-from offbeat.engine.incident import Incident
-from offbeat.engine.judge import ECHO_ROWS, Candidate
-from offbeat.engine.near_misses import NearMisses, touch
-from offbeat.engine.notes import excuse_notes, survey_notes
+from offbeat.engine.incidents.describing import Described, Describer
+from offbeat.engine.incidents.grouping import GROUPED, Grouper
+from offbeat.engine.incidents.incident import Incident
+from offbeat.engine.incidents.near_misses import NearMisses, touch
+from offbeat.engine.judge.judge import ECHO_ROWS, Candidate
 from offbeat.engine.options import Options
-from offbeat.engine.rows import FEWEST_ROWS, Rows, clock_of, held_values, require_rows
+from offbeat.engine.passes.bands import Bands
+from offbeat.engine.passes.excuses import baseline_notes, excuse_notes
+from offbeat.engine.passes.offline import OfflinePass
+from offbeat.engine.passes.online import OnlinePass
+from offbeat.engine.rows.clock import HOUR, Clock
+from offbeat.engine.rows.counters import as_rates
+from offbeat.engine.rows.rows import FEWEST_ROWS, Rows, clock_of, held_values, require_rows
 from offbeat.engine.scan.signals import SCORE, STUCK
-from offbeat.engine.survey import Survey
-from offbeat.errors import InputError
-from offbeat.evidence import Evidence
-from offbeat.series import Series, microseconds
 
 RUNNING = "The last row is incomplete, as its period is still running; a low count in it was not reported."
 
@@ -73,10 +73,10 @@ def check(series: Series, scorer: Detector, options: Options) -> tuple[Checked, 
     if evidence.channel_scores is not None:
         rows.places["suspect"] = evidence.channel_scores.argmax(axis=1)
     if fitted := fitting():
-        checked, more = _look_back(series, Survey.of(rows, clock, fitted, True), evidence, describer)
+        checked, more = _look_back(series, OfflinePass.of(rows, clock, fitted, True), evidence, describer)
     else:
-        follower = Follower(rows[:normal], clock, describer, None)
-        checked, more = follow(series, follower, rows[normal:], evidence.scores, shows_history=True)
+        online = OnlinePass(rows[:normal], clock, describer, None)
+        checked, more = follow(series, online, rows[normal:], evidence.scores, shows_history=True)
     return checked, [*notes, *evidence.notes, *more], unchecked
 
 
@@ -89,43 +89,47 @@ def rows_to_check(series: Series, clock: Clock, options: Options, first: int = 0
 
 
 def follow(
-    series: Series, follower: Follower, rows: Rows, scores: Floats, shows_history: bool = False
+    series: Series, online: OnlinePass, rows: Rows, scores: Floats, shows_history: bool = False
 ) -> tuple[Checked, list[str]]:
     """Judge `rows`, which end the series, as a monitor would."""
-    first, describer = 0 if shows_history else len(follower.history), follower.describer
-    survey, found, pieces = follower.start(), list[Described](), list[Bands]()
+    first, describer = 0 if shows_history else len(online.history), online.describer
+    offline, found, pieces = online.start(), list[Described](), list[Bands]()
     if shows_history:
-        pieces.append(Bands.of(survey.rows, survey.past.baseline, survey.scanner, survey.baseline, describer))
-    follower.on_rows, follower.on_incident = pieces.append, found.append
-    follower.push(
-        rows.places, rows.values, held_values(np.vstack([follower.history.values, rows.values]))[-len(rows) :]
+        pieces.append(
+            Bands.of(offline.rows, offline.past.baseline, offline.scanner, offline.baseline, describer)
+        )
+    online.on_rows, online.on_incident = pieces.append, found.append
+    online.push(
+        rows.places, rows.values, held_values(np.vstack([online.history.values, rows.values]))[-len(rows) :]
     )
-    for described in map(follower.describe, follower.grouper.open):
-        follower.near_misses.offer(described)
+    for described in map(online.describe, online.grouper.open):
+        online.near_misses.offer(described)
         found += [described] if described and described.incident.severity >= 1 else []
-    if not follower.scorer:
-        found = _without_foreshadows(found, len(follower.history) + np.flatnonzero(rows.places["occasion"]))
+    if not online.scorer:
+        found = _without_foreshadows(found, len(online.history) + np.flatnonzero(rows.places["occasion"]))
     found, notes = _without_running(sorted(found, key=lambda one: one.span), series, first)
     bands = Bands.joined(pieces)
-    later, before = bands.values[:, -len(rows) :], len(follower.history)
-    spread = (later[3] - later[1] + 1e-30) / follower.tape.scanner.band[:, 1]
+    later, before = bands.values[:, -len(rows) :], len(online.history)
+    spread = (later[3] - later[1] + 1e-30) / online.buffer.scanner.band[:, 1]
     spans = [(one.span[0] - before, one.span[1] - before) for one in found]
-    notes += survey_notes(survey, describer) if shows_history else []
+    notes += baseline_notes(offline, describer) if shows_history else []
     notes += excuse_notes(
         rows, np.stack([later[1], spread], axis=-1), spans, replace(describer, exact_time=None)
     )
-    return _checked(series, scores, found, bands, follower.near_misses, follower.tape.seasons, first), notes
+    return _checked(series, scores, found, bands, online.near_misses, online.buffer.seasons, first), notes
 
 
 def _look_back(
-    series: Series, survey: Survey, evidence: Evidence, describer: Describer
+    series: Series, offline: OfflinePass, evidence: Evidence, describer: Describer
 ) -> tuple[Checked, list[str]]:
-    candidates, recent, misses = survey.candidates(), survey.recent(evidence), NearMisses()
-    described = list(filter(None, (describer.describe(group, recent) for group in survey.groups(candidates))))
+    candidates, recent, misses = offline.candidates(), offline.recent(evidence), NearMisses()
+    described = list(
+        filter(None, (describer.describe(group, recent) for group in offline.groups(candidates)))
+    )
     described.sort(key=lambda one: one.span)
     found, notes = _without_running([one for one in described if one.incident.severity >= 1], series, 0)
     weak = candidates[(candidates["severity"] < GROUPED) & (candidates["kind"] < STUCK)]
-    grouper = Grouper(survey.clock, survey.rows.place, True)
+    grouper = Grouper(offline.clock, offline.rows.place, True)
     for one in described:
         misses.offer(one)
     for near in map(Candidate._make, weak[np.argsort(-weak["severity"], kind="stable")[:200]].tolist()):
@@ -133,9 +137,9 @@ def _look_back(
             break
         if not any(touch(one.span, (near.start, near.stop)) for one in (*described, *misses.kept)):
             misses.offer(describer.describe(grouper.alone(near), recent))
-    bands = Bands.of(survey.rows, survey.past.baseline, survey.scanner, survey.baseline, describer)
-    notes += survey_notes(survey, describer)
-    notes += excuse_notes(survey.rows, survey.past.baseline, [one.span for one in found], describer)
+    bands = Bands.of(offline.rows, offline.past.baseline, offline.scanner, offline.baseline, describer)
+    notes += baseline_notes(offline, describer)
+    notes += excuse_notes(offline.rows, offline.past.baseline, [one.span for one in found], describer)
     return _checked(series, evidence.scores, found, bands, misses, recent.seasons, 0), notes
 
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from offbeat import durations
-from offbeat.engine.occasions import Occasions
-from offbeat.errors import InputError
-from offbeat.series import Series
+from offbeat.core import durations
+from offbeat.core.errors import InputError
+from offbeat.core.series import Series
+from offbeat.engine.rows.occasions import Occasions
 
 if TYPE_CHECKING:
     import pandas as pd

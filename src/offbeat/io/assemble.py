@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats, Ints
-from offbeat.io import clock
-from offbeat.io.strays import find_strays
-from offbeat.io.wording import counted, listed, located, quoted
-from offbeat.series import Series
+from offbeat.core.arrays import Bools, Floats, Ints
+from offbeat.core.phrases import counted, listed, located, quoted
+from offbeat.core.series import Series
+from offbeat.io.times import zones
+from offbeat.io.times.strays import find_strays
 
 _MOST_STATES = 8
 
 
 @dataclass
-class Rows:
+class ParsedTable:
     """What the series of one input have in common."""
 
     values: Floats
@@ -52,15 +52,15 @@ class Rows:
             values, times, rows = values[~strays], times[~strays], rows[~strays]
             back = back[: len(rows)]
         if self.is_local and self.zone and len(rows):
-            times = clock.to_utc(times, self.zone, notes)
+            times = zones.to_utc(times, self.zone, notes)
         if times is not None and not (times[1:] > times[:-1]).all():
             if self.is_local and not self.zone:
-                times = clock.keep_repeated_hours(times, notes)
+                times = zones.keep_repeated_hours(times, notes)
             values, times, back = _sorted_and_merged(values, times, notes)
 
         channels, missing = self.channels, np.zeros(values.shape, bool)
         if not np.isfinite(values).all():
-            values, channels, missing = _bridged(values, channels, times, notes)
+            values, channels, missing = _imputed(values, channels, times, notes)
         if not channels or not len(rows):
             notes.append("There are no values to check.")
             values, channels = np.empty((0, len(self.channels))), self.channels
@@ -71,7 +71,7 @@ class Rows:
         step = _usual_step(time) if time is not None and len(time) > 1 else None
         skips = rows[:0]
         if step is not None and self.is_local and not self.zone:
-            skips = clock.skipped_hours(time, step, notes)
+            skips = zones.skipped_hours(time, step, notes)
         notes = self.notes + (notes if id is None else [f"Series {quoted(id)}: {note}" for note in notes])
         return Series(
             values,
@@ -134,7 +134,7 @@ def _sorted_and_merged(values: Floats, times: Any, notes: list[str]) -> tuple[Fl
     return values, times, back
 
 
-def _bridged(
+def _imputed(
     values: Floats, channels: list[str], times: Any, notes: list[str]
 ) -> tuple[Floats, list[str], Bools]:
     """Fill missing cells along a straight line in time. A switch holds its state instead."""
@@ -158,7 +158,7 @@ def _bridged(
             column[holes] = np.interp(position[holes], position[known], column[known])
     if counts.any():
         where = listed(name for name, count in zip(channels, counts, strict=True) if count)
-        notes.append(f"Bridged {counted(int(counts.sum()), 'missing value')} in {where}.")
+        notes.append(f"Imputed {counted(int(counts.sum()), 'missing value')} in {where}.")
     if infinite:
         notes.append(f"Took {counted(int(infinite), 'infinite value')} as missing.")
     return values, channels, missing

@@ -1,6 +1,6 @@
 """How large an input may be."""
 
-from offbeat.errors import InputError
+from offbeat.core.errors import InputError
 
 MAX_BYTES = 4 * 2**30
 MAX_JSON_BYTES = 2**29

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Any, TypedDict
 
-from offbeat.errors import InputError
-from offbeat.io.wording import quoted
+from offbeat.core.errors import InputError
+from offbeat.core.phrases import quoted
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _TIME_FORMAT = re.compile(r"(.*?):(dmy|mdy|ymd|s|ms|us|ns|excel|order|[^:]*%.*)")
@@ -44,7 +44,7 @@ class ReadOptions(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Stated:
+class FileOptions:
     """The checked options that say how to get a table out of a file. None is left to a guess."""
 
     sheet: str | None = None
@@ -59,7 +59,7 @@ class Stated:
     is_all_text: bool = False
 
     @classmethod
-    def of(cls, options: ReadOptions) -> "Stated":
+    def of(cls, options: ReadOptions) -> "FileOptions":
         if unknown := options.keys() - ReadOptions.__annotations__.keys():
             raise TypeError(f"There is no option {min(unknown)!r}.")
         given = {key: str(value) for key, value in options.items() if value is not None}

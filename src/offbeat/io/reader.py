@@ -7,19 +7,19 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from offbeat.arrays import Floats, Ints
-from offbeat.errors import InputError
-from offbeat.io.assemble import Rows
-from offbeat.io.cells import is_date
-from offbeat.io.channels import as_numbers, chosen_channels, find_channels
-from offbeat.io.clock import find_zone
-from offbeat.io.ids import find_ids
-from offbeat.io.options import ReadOptions, Stated
-from offbeat.io.sources import load, load_any
-from offbeat.io.table import Table
-from offbeat.io.timeline import find_elapsed, find_timeline
-from offbeat.io.wording import quoted
-from offbeat.series import Series
+from offbeat.core.arrays import Floats, Ints
+from offbeat.core.errors import InputError
+from offbeat.core.phrases import quoted
+from offbeat.core.series import Series
+from offbeat.io.assemble import ParsedTable
+from offbeat.io.files.formats import load, load_any
+from offbeat.io.options import FileOptions, ReadOptions
+from offbeat.io.tables.cells import is_date
+from offbeat.io.tables.channels import as_numbers, chosen_channels, find_channels
+from offbeat.io.tables.ids import find_ids
+from offbeat.io.tables.table import Table
+from offbeat.io.times.timeline import find_elapsed, find_timeline
+from offbeat.io.times.zones import find_zone
 
 
 def read(data: Any, **options: Unpack[ReadOptions]) -> Series | dict[str, Series]:
@@ -32,7 +32,7 @@ def read(data: Any, **options: Unpack[ReadOptions]) -> Series | dict[str, Series
     >>> series.values[:, 0].tolist()
     [1.0, 2.0, 3.0]
     >>> series.notes
-    ['Sorted the rows by time.', "Bridged 1 missing value in 'cpu'."]
+    ['Sorted the rows by time.', "Imputed 1 missing value in 'cpu'."]
     """
     found = read_each(data, **options)
     return found[None] if None in found else {str(id): series for id, series in found.items()}
@@ -41,7 +41,7 @@ def read(data: Any, **options: Unpack[ReadOptions]) -> Series | dict[str, Series
 def read_each(data: Any, **options: Unpack[ReadOptions]) -> Mapping[Any, Series]:
     """As `read`, but always by id, which is None for a single series. Each is put together when asked for."""
     zone = find_zone(timezone) if (timezone := options.get("timezone")) else None
-    loaded = load_any(data, Stated.of(options), zone)
+    loaded = load_any(data, FileOptions.of(options), zone)
     if isinstance(loaded, Table):
         return _from_table(loaded, options, zone)
     if given := [key for key in ("columns", "ignore") if options.get(key)]:
@@ -55,13 +55,13 @@ def read_each(data: Any, **options: Unpack[ReadOptions]) -> Mapping[Any, Series]
 
 def read_with_cells(data: Any, **options: Unpack[ReadOptions]) -> tuple[Series | dict[str, Series], Table]:
     """What `read` gives, and the table behind it, in which the cells of a text file keep their spelling."""
-    table = load(data, replace(Stated.of(options), is_all_text=True))
+    table = load(data, replace(FileOptions.of(options), is_all_text=True))
     return read(table, **options), table
 
 
 @dataclass(eq=False)
 class _Each(Mapping[Any, Series]):
-    rows: Rows
+    rows: ParsedTable
     groups: Mapping[Any, Ints | None]
 
     def __getitem__(self, id: str | None) -> Series:
@@ -111,7 +111,7 @@ def _from_table(table: Table, options: ReadOptions, zone: tzinfo | None) -> _Eac
 
     is_local = has_dates and timeline is not None and timeline.zone is None
     zone = (zone or timeline.zone) if has_dates and timeline else None
-    rows = Rows(
+    rows = ParsedTable(
         _matrix(table, channels),
         list(channels),
         times,
@@ -132,7 +132,7 @@ def _from_table(table: Table, options: ReadOptions, zone: tzinfo | None) -> _Eac
 def read_columns(data: Any, columns: Sequence[str] | None = None) -> dict[str, Floats]:
     """The numeric columns, labels included, in the input's own row order, with NaN for missing cells.
 
-    Nothing is sorted, merged or bridged. Given `columns`, it returns just those, under the names asked for.
+    Nothing is sorted, merged or imputed. Given `columns`, it returns just those, under the names asked for.
     """
     table = load(data)
     found = {}

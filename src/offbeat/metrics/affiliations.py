@@ -6,8 +6,8 @@ counts as the chance that a random instant of the zone would have done worse.
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats, Ints
-from offbeat.compiled import kernel
+from offbeat.core.arrays import Bools, Floats, Ints
+from offbeat.core.compiled import kernel
 from offbeat.metrics.sweep import Levels, runs_at_events
 
 

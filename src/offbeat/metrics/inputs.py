@@ -5,8 +5,8 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from offbeat.arrays import Bools, Floats, Ints, runs
-from offbeat.errors import InputError
+from offbeat.core.arrays import Bools, Floats, Ints, runs
+from offbeat.core.errors import InputError
 
 
 def as_flags(values: ArrayLike, what: str, length: int | None = None) -> Bools:

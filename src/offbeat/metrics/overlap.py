@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats, Ints
-from offbeat.compiled import kernel
+from offbeat.core.arrays import Bools, Floats, Ints
+from offbeat.core.compiled import kernel
 from offbeat.metrics.sweep import Levels, runs_at_events
 
 _EXISTENCE_WEIGHT = 0.2

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from offbeat.arrays import runs
-from offbeat.errors import InputError
+from offbeat.core.arrays import runs
+from offbeat.core.errors import InputError
 from offbeat.metrics.inputs import as_flags
 from offbeat.metrics.ranking import Ranking
 from offbeat.metrics.sweep import Sweep

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from offbeat.arrays import finite_matrix
+from offbeat.core.arrays import finite_matrix
 
 _FALLBACK = 125
 _ROWS = 20_000

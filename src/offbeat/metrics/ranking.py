@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from offbeat.arrays import Floats, Ints
+from offbeat.core.arrays import Floats, Ints
 from offbeat.metrics.inputs import as_labels, as_scores, events_of
 
 

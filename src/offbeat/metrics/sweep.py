@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from offbeat.arrays import Bools, Floats, Ints
-from offbeat.compiled import kernel
-from offbeat.errors import InputError
+from offbeat.core.arrays import Bools, Floats, Ints
+from offbeat.core.compiled import kernel
+from offbeat.core.errors import InputError
 from offbeat.metrics.ranking import Ranking
 
 Sweep = Literal["levels", "quantiles"]

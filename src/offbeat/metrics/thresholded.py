@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from offbeat.arrays import Bools, Floats, Ints
+from offbeat.core.arrays import Bools, Floats, Ints
 from offbeat.metrics.affiliations import affiliation_curves
 from offbeat.metrics.inputs import as_flags, as_labels, events_of
 from offbeat.metrics.overlap import f1, overlap_curves

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from offbeat.arrays import Ints, runs
-from offbeat.errors import InputError
+from offbeat.core.arrays import Ints, runs
+from offbeat.core.errors import InputError
 from offbeat.metrics.inputs import as_flags, as_labels
 
 _QUIET_MARGIN = 100

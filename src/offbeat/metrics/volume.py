@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from offbeat.arrays import Floats, Ints
-from offbeat.compiled import kernel, vector_kernel
+from offbeat.core.arrays import Floats, Ints
+from offbeat.core.compiled import kernel, vector_kernel
 from offbeat.metrics.inputs import as_count
 from offbeat.metrics.ranking import Ranking
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from offbeat.arrays import Floats, Ints, thinned
-from offbeat.engine.incident import Incident
-from offbeat.pipeline import Summary
-from offbeat.series import Series, on_wall_clock
+from offbeat.core.arrays import Floats, Ints, thinned
+from offbeat.core.series import Series, on_wall_clock
+from offbeat.engine.incidents.incident import Incident
+from offbeat.run.findings import Summary
 
 LONG_PAUSE = 3
 """A pause lasts more than this many of the feed's longer usual steps."""

@@ -5,8 +5,8 @@ from typing import TextIO
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from offbeat.engine.bands import COLUMNS, Bands
-from offbeat.escaping import for_spreadsheet
+from offbeat.core.escaping import for_spreadsheet
+from offbeat.engine.passes.bands import COLUMNS, Bands
 from offbeat.report.scores import time_column
 
 

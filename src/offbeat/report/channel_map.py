@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from offbeat.arrays import Bools, Floats, Ints, thinned
+from offbeat.core.arrays import Bools, Floats, Ints, thinned
 from offbeat.engine.detection import Checked
 from offbeat.report import axis
 

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from offbeat.core.errors import InputError
+from offbeat.core.escaping import for_plotly
+from offbeat.core.phrases import listed
 from offbeat.engine.detection import Checked
-from offbeat.errors import InputError
-from offbeat.escaping import for_plotly
-from offbeat.io.wording import listed
-from offbeat.pipeline import Findings
 from offbeat.report import axis, channel_map, wording
 from offbeat.report.lines import COLOURS, MOST_CHANNELS, Line, Lines
+from offbeat.run.findings import Findings
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

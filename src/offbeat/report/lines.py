@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats, Ints, runs
+from offbeat.core.arrays import Bools, Floats, Ints, runs
 from offbeat.engine.detection import Checked
 from offbeat.report import axis, thinning
 
@@ -57,7 +57,7 @@ class Lines:
         )
 
     def surroundings(self, span: tuple[int, int]) -> tuple[int, int]:
-        """A close-up's rows: enough to see what is usual, and a day's rhythm beside a fault of hours."""
+        """A close-up's rows: enough to see what is usual, and a day's cycle beside a fault of hours."""
         start, stop = span
         context = max(min(150, (self.detail - (stop - start)) // 2), 3 * (stop - start))
         return max(0, start - context), min(len(self.x), stop + context)

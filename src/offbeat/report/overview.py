@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from offbeat import durations
-from offbeat.arrays import Floats, Ints
+from offbeat.core import durations
+from offbeat.core.arrays import Floats, Ints
+from offbeat.core.escaping import for_plotly, printable
 from offbeat.engine.detection import Checked
-from offbeat.escaping import for_plotly, printable
-from offbeat.pipeline import Findings, Summary
 from offbeat.report import axis, wording
 from offbeat.report.lines import Lines
+from offbeat.run.findings import Findings, Summary
 
 MOST_LISTED = 20_000
 SKETCH_WIDTH, SKETCH_HEIGHT = 240, 24
@@ -38,7 +38,7 @@ class Timeline:
     stretches: dict[str | None, list[tuple[int, int]]]
     """By id: each incident's first and last stretch. A series without times among some with has none."""
 
-    def start_of(self, entry: wording.Entry) -> float:
+    def start_of(self, entry: wording.ListedIncident) -> float:
         """For putting incidents in order across series."""
         return axis.moment(entry.incident.start, self.zone) if self.dates else entry.span[0]
 

@@ -4,10 +4,10 @@ from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-from offbeat.escaping import printable
-from offbeat.pipeline import Findings
+from offbeat.core.escaping import printable
 from offbeat.report import channel_map, overview, plot_data, thinning, wording
 from offbeat.report.lines import COLOURS
+from offbeat.run.findings import Findings
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -66,7 +66,7 @@ def notebook_summary(findings: Findings) -> str:
     )
 
 
-def _render(template: str, findings: Findings, entries: list[wording.Entry], **values: Any) -> str:
+def _render(template: str, findings: Findings, entries: list[wording.ListedIncident], **values: Any) -> str:
     return (
         _templates()
         .get_template(template)

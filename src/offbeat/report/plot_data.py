@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.arrays import Floats, thinned
+from offbeat.core.arrays import Floats, thinned
+from offbeat.core.escaping import for_plotly, printable
+from offbeat.core.series import Series
 from offbeat.engine.detection import Checked
-from offbeat.engine.incident import Incident
-from offbeat.escaping import for_plotly, printable
-from offbeat.pipeline import Findings
+from offbeat.engine.incidents.incident import Incident
 from offbeat.report import axis, channel_map, wording
 from offbeat.report.lines import MOST_CHANNELS, Line, Lines
-from offbeat.report.wording import Entry
-from offbeat.series import Series
+from offbeat.report.wording import ListedIncident
+from offbeat.run.findings import Findings
 
 POINTS = 360_000
 MOST_OVERVIEW_POINTS = 20_000
@@ -35,7 +35,7 @@ MOST_UNLISTED = 5000
 """Incidents that are shaded although the list has no room for them."""
 
 
-def drawn_series(findings: Findings, entries: list[Entry]) -> list[Checked]:
+def drawn_series(findings: Findings, entries: list[ListedIncident]) -> list[Checked]:
     """Those with a listed incident first, of the series whose values were kept."""
     kept = {one.series.id: one for one in findings.checked}
     troubled = dict.fromkeys(kept[entry.summary.id] for entry in entries if entry.summary.id in kept)
@@ -49,10 +49,10 @@ def packed(data: Any) -> str:
 
 
 def packed_series(
-    findings: Findings, drawn: list[Checked], entries: list[Entry], most_bytes: int
+    findings: Findings, drawn: list[Checked], entries: list[ListedIncident], most_bytes: int
 ) -> list[str]:
     """One text for each series, which the page unpacks only when that series is shown."""
-    own: dict[str | None, list[Entry]] = defaultdict(list)
+    own: dict[str | None, list[ListedIncident]] = defaultdict(list)
     for entry in entries:
         own[entry.summary.id].append(entry)
     shares = _channels_of_each(drawn)
@@ -79,12 +79,12 @@ def _channels_of_each(drawn: list[Checked]) -> list[int]:
     return np.where(np.cumsum(wanted) <= MOST_LINES, wanted, 1).tolist()
 
 
-def _blamed(entry: Entry) -> list[str]:
+def _blamed(entry: ListedIncident) -> list[str]:
     return entry.incident.channels[:CHANNELS_PER_INCIDENT]
 
 
 def _series(
-    findings: Findings, lines: Lines, entries: list[Entry], most_channels: int, most_unlisted: int
+    findings: Findings, lines: Lines, entries: list[ListedIncident], most_channels: int, most_unlisted: int
 ) -> dict[str, Any]:
     checked, series = lines.checked, lines.checked.series
     unchecked = wording.unchecked_channels(findings, series)
@@ -141,7 +141,7 @@ def _marks(incident: Incident, series: Series, place: dict[str, int]) -> dict[st
     }
 
 
-def _incident(entry: Entry, lines: Lines, place: dict[str, int]) -> dict[str, Any]:
+def _incident(entry: ListedIncident, lines: Lines, place: dict[str, int]) -> dict[str, Any]:
     checked, x = lines.checked, lines.x
     incident, series, (start, stop) = entry.incident, checked.series, entry.span
     marks, around = _marks(incident, series, place), x[slice(*lines.surroundings(entry.span))]

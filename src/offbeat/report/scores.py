@@ -8,38 +8,42 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv  # it writes numbers and times ten times as fast as pandas
 
-from offbeat.escaping import for_spreadsheet
-from offbeat.pipeline import Findings
+from offbeat.core.escaping import for_spreadsheet
+from offbeat.run.findings import Findings
 
 _ROWS_AT_ONCE = 2**18
 
 
 def write_scores(file: TextIO, findings: Findings) -> None:
     """A row for each data row of each input. The score is blank where a row was not checked."""
-    sheets = findings.sheets
+    inputs = findings.inputs
     present = {
-        "input": "" not in sheets,
+        "input": "" not in inputs,
         "row": True,
-        "series": any(sheet.ids for sheet in sheets.values()),
-        "time": any(sheet.times is not None for sheet in sheets.values()),
+        "series": any(input_rows.ids for input_rows in inputs.values()),
+        "time": any(input_rows.times is not None for input_rows in inputs.values()),
         "score": True,
     }
     header = [name for name, wanted in present.items() if wanted]
     file.write(",".join(header) + "\n")
     file.flush()
-    for path, sheet in sheets.items():
-        assert sheet.scores is not None
-        ids = pa.array(map(for_spreadsheet, sheet.ids), pa.string())
-        times = pa.nulls(sheet.rows) if sheet.times is None else time_column(sheet.times, sheet.zone)
-        for first in range(0, sheet.rows, _ROWS_AT_ONCE):
-            rows = np.arange(first, min(sheet.rows, first + _ROWS_AT_ONCE))
-            owners = np.full(len(rows), -1) if sheet.owners is None else sheet.owners[rows]
+    for path, input_rows in inputs.items():
+        assert input_rows.scores is not None
+        ids = pa.array(map(for_spreadsheet, input_rows.ids), pa.string())
+        times = (
+            pa.nulls(input_rows.rows)
+            if input_rows.times is None
+            else time_column(input_rows.times, input_rows.zone)
+        )
+        for first in range(0, input_rows.rows, _ROWS_AT_ONCE):
+            rows = np.arange(first, min(input_rows.rows, first + _ROWS_AT_ONCE))
+            owners = np.full(len(rows), -1) if input_rows.owners is None else input_rows.owners[rows]
             columns = {
                 "input": pa.repeat(for_spreadsheet(path), len(rows)),
                 "row": rows,
                 "series": ids.take(pa.array(owners, mask=owners < 0)),
                 "time": times.slice(first, len(rows)),
-                "score": pa.array(sheet.scores[rows], from_pandas=True),
+                "score": pa.array(input_rows.scores[rows], from_pandas=True),
             }
             table = pa.table({name: columns[name] for name in header})
             arrow_csv.write_csv(

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from offbeat.escaping import printable
+from offbeat.core.escaping import printable
 
 if TYPE_CHECKING:
-    from offbeat.discover.final import Standing
-    from offbeat.discover.ledger import Try
+    from offbeat.research.discover.final import Standing
+    from offbeat.research.discover.ledger import Try
 
 TRIES_HEADING = f"{'Try':>4}  {'Score':>6}  {'Best':>6}  {'Seconds':>7}  {'Tokens':>7}  Idea"
 

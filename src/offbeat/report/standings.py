@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from offbeat.bench import Protocol, summary
-from offbeat.escaping import printable
+from offbeat.core.escaping import printable
+from offbeat.research.bench import Protocol, summary
 
 _COST_ROWS = {
     "files": ("files", "{:.0f}"),

@@ -6,10 +6,10 @@ import json
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
-from offbeat.engine.incident import Incident
-from offbeat.escaping import for_spreadsheet
-from offbeat.pipeline import Findings
+from offbeat.core.escaping import for_spreadsheet
+from offbeat.engine.incidents.incident import Incident
 from offbeat.report.wording import all_notes
+from offbeat.run.findings import Findings
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,10 +6,10 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from offbeat.core.escaping import printable
 from offbeat.engine.detection import Checked
-from offbeat.escaping import printable
-from offbeat.pipeline import Findings
 from offbeat.report import overview, thinning, wording
+from offbeat.run.findings import Findings
 
 MOST_INCIDENTS = 40
 MOST_SPARKLINES = 8
@@ -84,7 +84,9 @@ def _timeline(findings: Findings, ramp: str, console: Console) -> list[Text]:
     return [Text.assemble(label, *bars), Text(f"{'':{len(label)}}peak: {timeline.busiest}", "dim")]
 
 
-def _table(entries: list[wording.Entry], names: dict[str | None, str], console: Console) -> list[Text]:
+def _table(
+    entries: list[wording.ListedIncident], names: dict[str | None, str], console: Console
+) -> list[Text]:
     """In a narrow terminal, each reason goes beneath its row."""
     rows = [
         ["Start", "Length", "Kind", "Severity"],

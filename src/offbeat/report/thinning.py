@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats, Ints
+from offbeat.core.arrays import Bools, Floats, Ints
 from offbeat.engine.detection import Checked
 
 

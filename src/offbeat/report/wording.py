@@ -7,13 +7,13 @@ from datetime import datetime
 
 import numpy as np
 
-from offbeat import durations
+from offbeat.core import durations
+from offbeat.core.escaping import printable
+from offbeat.core.phrases import counted as counted
+from offbeat.core.series import Series, on_wall_clock
 from offbeat.engine.detection import Checked
-from offbeat.engine.incident import Incident
-from offbeat.escaping import printable
-from offbeat.io.wording import counted as counted
-from offbeat.pipeline import Findings, Summary, channel_key
-from offbeat.series import Series, on_wall_clock
+from offbeat.engine.incidents.incident import Incident
+from offbeat.run.findings import Findings, Summary, channel_key
 
 _PRECISIONS = [(60, "minutes"), (1, "seconds"), (0.001, "milliseconds"), (0, "microseconds")]
 # The severities at which an incident's colour deepens.
@@ -22,7 +22,7 @@ NEAREST = "These came closest; an incident has a severity of 1 or more:"
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class ListedIncident:
     """An incident, with its place among the findings."""
 
     number: int
@@ -80,12 +80,15 @@ def worst_severity(checked: Checked) -> float:
     return Summary.of(checked).severity
 
 
-def entries(findings: Findings, most: int | None = None) -> list[Entry]:
+def entries(findings: Findings, most: int | None = None) -> list[ListedIncident]:
     """The `most` severe incidents: one series' in time order, and a fleet's most severe first."""
     places = [(summary, index) for summary in findings.summaries for index in range(len(summary.incidents))]
     severities = [summary.incidents[index].severity for summary, index in places]
     worst = heapq.nlargest(most or len(places), range(len(places)), key=severities.__getitem__)
-    return [Entry(at + 1, *places[at]) for at in (worst if len(findings.summaries) > 1 else sorted(worst))]
+    return [
+        ListedIncident(at + 1, *places[at])
+        for at in (worst if len(findings.summaries) > 1 else sorted(worst))
+    ]
 
 
 def series_names(findings: Findings) -> dict[str | None, str]:

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from offbeat.core.windows import around, distance_profile
 from offbeat.detectors.neighbors import curves, descriptions, search
 from offbeat.detectors.neighbors.lookup import spread_out
-from offbeat.windows import around, distance_profile
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -72,12 +72,14 @@ def test_statistics(seed, length):
 @given(seeds, st.sampled_from([8, 32, 64, 512]), st.booleans())
 def test_outline(seed, length, sized):
     rows, starts, windows = windows_of(seed, length)
-    swing = np.array([3.0, 40.0])
+    amplitude = np.array([3.0, 40.0])
     pooled = windows.reshape(2, len(starts), min(length, descriptions.POINTS), -1).mean(-1)
     size = np.sqrt(pooled.var(-1, keepdims=True) + descriptions.QUIET)
-    size = np.sqrt(size * swing[:, None, None]) if sized else size
+    size = np.sqrt(size * amplitude[:, None, None]) if sized else size
     expected = (pooled - pooled.mean(-1, keepdims=True)) / size
-    np.testing.assert_allclose(descriptions.outline(rows, starts, length, swing, sized), expected, atol=1e-5)
+    np.testing.assert_allclose(
+        descriptions.outline(rows, starts, length, amplitude, sized), expected, atol=1e-5
+    )
 
 
 @given(seeds, st.integers(1, 60), st.integers(0, 70), st.integers(0, 70), st.booleans())

@@ -6,11 +6,11 @@ import torch
 from scipy import stats
 
 import offbeat
+from offbeat.core.errors import InputError
 from offbeat.detectors.networks import CARE
 from offbeat.detectors.networks.alignment import Alignment
 from offbeat.detectors.networks.prefilter import Gate, GateLoss, ResidualAutoencoder, summarise
 from offbeat.detectors.windowed import WindowDetector
-from offbeat.errors import InputError
 from offbeat.testing import check_detector
 
 QUICK = {"min_steps": 0, "gate_min_steps": 0, "epochs": 2, "gate_epochs": 2, "batch": 256, "rate": 0.01}

@@ -12,8 +12,8 @@ import pytest
 from click.testing import CliRunner
 
 import offbeat
-from offbeat import progress
 from offbeat.cli import bench, detect
+from offbeat.core import progress
 from offbeat.detectors.networks import CARE, MSCAD, training
 
 BACKEND = {"preset": "small", "window": 32, "patch_sizes": [4, 16], "width": 8, "steps": 20}

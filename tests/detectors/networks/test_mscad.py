@@ -5,8 +5,8 @@ import pytest
 import torch
 
 import offbeat
+from offbeat.core.errors import InputError
 from offbeat.detectors.networks import CARE, MSCAD
-from offbeat.errors import InputError
 from offbeat.testing import check_detector
 from tests.detectors.networks.plain import Plain
 

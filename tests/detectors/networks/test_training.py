@@ -5,9 +5,9 @@ import pytest
 import torch
 from torch import nn
 
-from offbeat import progress
+from offbeat.core import progress
+from offbeat.core.errors import InputError
 from offbeat.detectors.networks.training import Schedule, seeded, train
-from offbeat.errors import InputError
 
 GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 CPU = torch.device("cpu")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from offbeat.arrays import Floats, thinned
+from offbeat.core.arrays import Floats, thinned
 
 SAMPLE_ROWS = 2**16
 WILD = 0.01
@@ -21,7 +21,7 @@ class Channels:
     """
 
     def __init__(self, x: Floats) -> None:
-        self.level, self.step, self.swing, kinds = np.array([_measure(column) for column in x.T]).T
+        self.level, self.step, self.amplitude, kinds = np.array([_measure(column) for column in x.T]).T
         self.varied = kinds == kinds.max()
 
     def rows(self, x: Floats) -> Floats:
@@ -40,13 +40,13 @@ def _measure(column: Floats) -> tuple[float, float, float, int]:
         return low, 1e-3 * (abs(low) or 1), 1, 1
     steps = np.abs(np.diff(column))
     moves = steps[steps > 0]
-    step = _tamed(thinned(moves, SAMPLE_ROWS), 1).mean() * len(moves) / len(steps)
+    step = _winsorised(thinned(moves, SAMPLE_ROWS), 1).mean() * len(moves) / len(steps)
     level = float(np.median(thinned(column, SAMPLE_ROWS)))
     away = np.abs(column[column != level] - level)
-    reach = _tamed(thinned(away, SAMPLE_ROWS), WILD_REACH).max()
-    swing = (np.clip(column - level, -reach, reach) / step).std()
-    return level, step, max(swing, 1), 2 + int(((column > low) & (column < high)).any())
+    reach = _winsorised(thinned(away, SAMPLE_ROWS), WILD_REACH).max()
+    amplitude = (np.clip(column - level, -reach, reach) / step).std()
+    return level, step, max(amplitude, 1), 2 + int(((column > low) & (column < high)).any())
 
 
-def _tamed(sizes: Floats, times: float) -> Floats:
+def _winsorised(sizes: Floats, times: float) -> Floats:
     return np.minimum(sizes, times * np.quantile(sizes, 1 - WILD, method="lower"))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from offbeat.arrays import Floats, Floats32
-from offbeat.compiled import kernel, vector_kernel
+from offbeat.core.arrays import Floats, Floats32
+from offbeat.core.compiled import kernel, vector_kernel
 from offbeat.detectors.neighbors.descriptions import QUIET
 
 CONTRAST = 0.5

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from offbeat.arrays import Floats, Floats32, Ints
-from offbeat.compiled import vector_kernel
+from offbeat.core.arrays import Floats, Floats32, Ints
+from offbeat.core.compiled import vector_kernel
 
 Describe = Callable[[Floats, Ints], Floats32]
 """From rows and the starts of windows to (channels, windows, features)."""
@@ -50,8 +50,8 @@ def statistics(rows: Floats, starts: Ints, length: int) -> Floats32:
 
 
 @vector_kernel
-def outline(rows: Floats, starts: Ints, length: int, swing: Floats, sized: bool) -> Floats32:
-    """The window less its mean, over its deviation: if `sized`, the geometric mean of that and `swing`."""
+def outline(rows: Floats, starts: Ints, length: int, amplitude: Floats, sized: bool) -> Floats32:
+    """The window less its mean, over its deviation: if `sized`, its geometric mean with `amplitude`."""
     points = min(length, POINTS)
     pool = length // points
     described = np.empty((len(rows), len(starts), points), np.float32)
@@ -69,18 +69,18 @@ def outline(rows: Floats, starts: Ints, length: int, swing: Floats, sized: bool)
             for point in range(points):
                 variance += (pooled[point] - mean) ** 2 / points
             size = np.sqrt(variance + QUIET)
-            gain = 1 / (np.sqrt(size * swing[channel]) if sized else size)
+            gain = 1 / (np.sqrt(size * amplitude[channel]) if sized else size)
             for point in range(points):
                 described[channel, i, point] = (pooled[point] - mean) * gain
     return described
 
 
-def _whitened_statistics(rows: Floats, starts: Ints, length: int, swing: Floats) -> Describe:
+def _whitened_statistics(rows: Floats, starts: Ints, length: int, amplitude: Floats) -> Describe:
     """Statistics in which each direction varies alike over the windows at `starts`, channel by channel."""
     sample = statistics(rows, starts, length).astype(np.float64)
     centre = sample.mean(axis=1, keepdims=True)
     least = np.full_like(centre, LEAST_SCALE)
-    least[:, 0, :3] *= swing[:, None]
+    least[:, 0, :3] *= amplitude[:, None]
     scale = sample.std(axis=1, keepdims=True) + least
     standard = (sample - centre) / scale
     variances, directions = np.linalg.eigh(standard.mT @ standard / len(starts))
@@ -89,12 +89,14 @@ def _whitened_statistics(rows: Floats, starts: Ints, length: int, swing: Floats)
     return lambda rows, starts: (statistics(rows, starts, length) - origin) @ whiten
 
 
-def _outline(rows: Floats, starts: Ints, length: int, swing: Floats, *, sized: bool) -> Describe:
-    return lambda rows, starts: outline(rows, starts, length, swing, sized)
+def _outline(rows: Floats, starts: Ints, length: int, amplitude: Floats, *, sized: bool) -> Describe:
+    return lambda rows, starts: outline(rows, starts, length, amplitude, sized)
 
 
-def _value(rows: Floats, starts: Ints, length: int, swing: Floats) -> Describe:
-    return lambda rows, starts: (rows[:, starts] / swing[:, None]).astype(np.float32, order="C")[:, :, None]
+def _value(rows: Floats, starts: Ints, length: int, amplitude: Floats) -> Describe:
+    return lambda rows, starts: (rows[:, starts] / amplitude[:, None]).astype(np.float32, order="C")[
+        :, :, None
+    ]
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ class Description:
     """One way to describe windows, and what they are then compared with."""
 
     learn: Callable[[Floats, Ints, int, Floats], Describe]
-    """From rows, the starts of the references, the length and the channels' swing."""
+    """From rows, the starts of the references, the length and the channels' amplitude."""
     references: int
     rank: int
     """In how many eras of the series something alike must have been seen."""

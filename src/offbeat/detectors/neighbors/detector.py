@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from numpy.typing import NDArray
 
-from offbeat.arrays import Floats
+from offbeat.core.arrays import Floats
+from offbeat.core.evidence import Evidence
 from offbeat.detectors.base import Detector
 from offbeat.detectors.neighbors import views
 from offbeat.detectors.neighbors.channels import Channels
@@ -15,7 +16,6 @@ from offbeat.detectors.neighbors.joining import join
 from offbeat.detectors.neighbors.recent import RecentWindows
 from offbeat.detectors.neighbors.similar import most_similar_normal
 from offbeat.detectors.trailing import Trailing
-from offbeat.evidence import Evidence
 
 
 class Neighbors(Detector):

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats, Floats32
-from offbeat.compiled import thread_map
+from offbeat.core.arrays import Bools, Floats, Floats32
+from offbeat.core.compiled import thread_map
 from offbeat.detectors.neighbors.curves import add_to_rows, stride
 from offbeat.detectors.neighbors.views import View
 

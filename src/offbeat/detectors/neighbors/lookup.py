@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from offbeat.arrays import Floats, Floats32, Ints
+from offbeat.core.arrays import Floats, Floats32, Ints
 from offbeat.detectors.neighbors.channels import Channels
 from offbeat.detectors.neighbors.curves import stride
 from offbeat.detectors.neighbors.descriptions import Description
@@ -38,7 +38,7 @@ class Lookup:
         # In few rows, a window may have to be matched with one that overlaps it in part.
         self._apart = min(length, (known - length) // 3)
         self._starts = spread_out(known - length + 1, min(description.references, MOST_PER_ROW * length))
-        self._describe = description.learn(rows, self._starts, length, channels.swing)
+        self._describe = description.learn(rows, self._starts, length, channels.amplitude)
         self._references = self._describe(rows, self._starts)
 
     def distances(self, rows: Floats, *, held_out: bool) -> Floats32:

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.arrays import Floats, Floats32
-from offbeat.compiled import kernel, monomorphic
+from offbeat.core.arrays import Floats, Floats32
+from offbeat.core.compiled import kernel, monomorphic
 from offbeat.detectors.neighbors.channels import FARTHEST, Channels
 from offbeat.detectors.neighbors.curves import HEAD_START, LEAST_SPREAD
 from offbeat.detectors.neighbors.descriptions import QUIET

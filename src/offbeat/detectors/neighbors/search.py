@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats32, Ints
-from offbeat.compiled import kernel
+from offbeat.core.arrays import Bools, Floats32, Ints
+from offbeat.core.compiled import kernel
 from offbeat.detectors.neighbors.lanes import WIDTH, if_less, load, repeat, store
 
 ERAS = 32

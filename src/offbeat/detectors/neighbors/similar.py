@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from offbeat.arrays import Floats, running_total
-from offbeat.windows import around, distance_profile
+from offbeat.core.arrays import Floats, running_total
+from offbeat.core.windows import around, distance_profile
 
 SEARCH_ROWS = 2**15
 """It is sought among this many rows, the nearest in time, or eight times its length."""

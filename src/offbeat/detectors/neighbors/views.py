@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from offbeat.arrays import Floats, Floats32
+from offbeat.core.arrays import Floats, Floats32
 from offbeat.detectors.neighbors import curves
 from offbeat.detectors.neighbors.channels import Channels
 from offbeat.detectors.neighbors.descriptions import DESCRIPTIONS, VALUE, Description

@@ -1,6 +1,6 @@
 """The detectors that are neural networks: MSCAD, and the CARE cascade."""
 
-from offbeat.extras import needs_extra
+from offbeat.core.extras import needs_extra
 
 with needs_extra("torch", "A network detector (mscad or care)"):
     import torch  # noqa: F401

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from offbeat.arrays import Floats
+from offbeat.core.arrays import Floats
 
 ALIGNMENTS = ("log-normal", "gaussian", "empirical", "none")
 _SMALLEST = float(np.finfo(np.float32).tiny)

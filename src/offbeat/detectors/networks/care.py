@@ -9,17 +9,17 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from offbeat.arrays import Bools, Floats, Ints, thinned
+from offbeat.core.arrays import Bools, Floats, Ints, thinned
+from offbeat.core.errors import InputError
+from offbeat.core.evidence import Evidence
 from offbeat.detectors.base import Detector
 from offbeat.detectors.networks import tensors
 from offbeat.detectors.networks.alignment import ALIGNMENTS, Alignment
-from offbeat.detectors.networks.checks import require_choice, require_number, require_whole
 from offbeat.detectors.networks.mscad import MSCAD
+from offbeat.detectors.networks.parameters import require_choice, require_number, require_whole
 from offbeat.detectors.networks.prefilter import Gate, GateLoss, Prefilter, ResidualAutoencoder
 from offbeat.detectors.networks.training import Schedule, seeded
 from offbeat.detectors.windowed import Grid, RowMeans, WindowDetector
-from offbeat.errors import InputError
-from offbeat.evidence import Evidence
 
 _TRAINING_WINDOWS = 1000, 20_000
 """The pre-filter learns from as many windows as the backend's grid has, within these bounds."""
@@ -155,7 +155,7 @@ class CARE(Detector):
         self._align = Alignment(self.alignment, self.usual_scores_)
         self._align_backend = Alignment(self.alignment, self.usual_backend_scores_)
         usual = self.usual_scores_ if self.routing == "error" else self.usual_risks_
-        self._limit = np.quantile(usual, 1 - self.share) if self.share < 1 else -np.inf
+        self._threshold = np.quantile(usual, 1 - self.share) if self.share < 1 else -np.inf
 
     @torch.inference_mode()
     def _screen(self, grid: Grid, starts: Ints) -> Floats:
@@ -169,12 +169,12 @@ class CARE(Detector):
         return torch.cat(results, dim=1).cpu().numpy().astype(np.float64)
 
     def _routed(self, risks: Floats, scores: Floats) -> Bools:
-        doubts, limit = (scores if self.routing == "error" else risks).copy(), self._limit
+        doubts, threshold = (scores if self.routing == "error" else risks).copy(), self._threshold
         if self.routing == "random":
-            doubts, limit = np.random.default_rng(self.seed).random(len(risks)), 1 - self.share
+            doubts, threshold = np.random.default_rng(self.seed).random(len(risks)), 1 - self.share
         doubts[0] = np.inf  # the pre-filter's scores cover only the end of the first window
         if self.cut == "history":
-            return doubts > limit
+            return doubts > threshold
         routed = np.zeros(len(doubts), bool)
         routed[np.argsort(-doubts, kind="stable")[: max(1, round(self.share * len(doubts)))]] = True
         return routed

@@ -10,15 +10,15 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
-from offbeat import progress
-from offbeat.arrays import Floats
+from offbeat.core import progress
+from offbeat.core.arrays import Floats
+from offbeat.core.evidence import Evidence
 from offbeat.detectors.networks import tensors
-from offbeat.detectors.networks.checks import require_choice, require_whole
 from offbeat.detectors.networks.multiscale import MultiScaleAutoencoder
+from offbeat.detectors.networks.parameters import require_choice, require_whole
 from offbeat.detectors.networks.presets import PRESETS, Settings
 from offbeat.detectors.networks.training import seeded, train
 from offbeat.detectors.windowed import Grid, RowMeans, WindowDetector
-from offbeat.evidence import Evidence
 
 # Narrower layers spend their time outside the matrix products.
 _NARROWEST_FOR_BFLOAT16 = 128
@@ -31,7 +31,7 @@ class MSCAD(WindowDetector):
     """Scores how badly autoencoders at several patch sizes, trained on the history, rebuild each window.
 
     A parameter left at None comes from the preset, which is `paper` on a GPU and `small` without one.
-    It looks at one channel and one window at a time, so it misses broken relations and long rhythms.
+    It looks at one channel and one window at a time, so it misses broken relations and long periods.
 
     >>> x = np.sin(np.arange(900) / 5) + 3 * (np.arange(900) == 700)
     >>> abs(int(MSCAD("small", steps=30).scan(x, normal=500).argmax()) - 700) < 8

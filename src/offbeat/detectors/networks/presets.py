@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from offbeat.detectors.networks.checks import require_choice, require_number, require_whole
+from offbeat.core.errors import InputError
 from offbeat.detectors.networks.multiscale import BRIDGES, MultiScaleAutoencoder
+from offbeat.detectors.networks.parameters import require_choice, require_number, require_whole
 from offbeat.detectors.networks.training import Schedule
-from offbeat.errors import InputError
 
 _LIMITS = {
     "window": (2, 4096),

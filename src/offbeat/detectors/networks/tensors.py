@@ -8,9 +8,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from offbeat.arrays import Floats
+from offbeat.core.arrays import Floats
+from offbeat.core.errors import InputError
 from offbeat.detectors.networks.training import seeded
-from offbeat.errors import InputError
 
 DEVICES = (None, "cpu", "cuda")
 # The square of this many deviations, summed over a window, still fits in float32.

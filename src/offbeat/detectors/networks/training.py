@@ -12,8 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
-from offbeat import progress
-from offbeat.errors import InputError
+from offbeat.core import progress
+from offbeat.core.errors import InputError
 
 Loss = Callable[[Tensor], Tensor]
 """From the numbers of a batch's examples to their mean loss. It must not wait for the device."""

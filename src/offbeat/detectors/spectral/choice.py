@@ -6,12 +6,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from offbeat.arrays import Floats
+from offbeat.core.arrays import Floats
+from offbeat.core.evidence import Evidence
 from offbeat.detectors.base import Detector
 from offbeat.detectors.spectral.joint import JointBands
 from offbeat.detectors.spectral.multiscale import Multiscale
 from offbeat.detectors.zscore import ZScore
-from offbeat.evidence import Evidence
 
 SHORTEST_HISTORY = 24
 # Squares of larger values overflow. Some loggers write 1e308 for "no reading".
@@ -21,7 +21,7 @@ LARGEST_VALUE = 1e100
 class Spectral(Detector):
     """How unusual the spectrum of a sliding window is, by a Gaussian fitted to the history's windows.
 
-    It finds changes of rhythm, texture and loudness. Each window's mean is removed, so it sees a level
+    It finds changes of period, noise and loudness. Each window's mean is removed, so it sees a level
     shift only at its edges. Where there are too few rows for a window, it gives a z-score.
 
     >>> wave = np.sin(np.arange(3000) / 4) + np.random.default_rng(0).normal(0, 0.1, 3000)

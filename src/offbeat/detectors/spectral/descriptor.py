@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from offbeat.arrays import Floats
-from offbeat.compiled import kernel
+from offbeat.core.arrays import Floats
+from offbeat.core.compiled import kernel
 from offbeat.detectors.spectral.fourier import folded_transform
 
 MOST_BANDS = 11

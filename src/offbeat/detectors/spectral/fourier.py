@@ -6,7 +6,7 @@ only the sums and the differences of mirrored rows, which is half the work.
 
 import numpy as np
 
-from offbeat.arrays import Floats
+from offbeat.core.arrays import Floats
 
 
 def folded_transform(width: int) -> Floats:

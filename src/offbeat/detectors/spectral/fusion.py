@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from offbeat.arrays import Floats
-from offbeat.compiled import kernel
+from offbeat.core.arrays import Floats
+from offbeat.core.compiled import kernel
 
 RANK_POWER = 6
 GATE_CENTRE = 3.0

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from offbeat.arrays import Floats, Floats32
-from offbeat.compiled import kernel
+from offbeat.core.arrays import Floats, Floats32
+from offbeat.core.compiled import kernel
+from offbeat.core.evidence import Evidence
 from offbeat.detectors.base import Detector
 from offbeat.detectors.spectral.fourier import folded_transform
-from offbeat.evidence import Evidence
 
 BANDS = 6
 RIDGE = 0.01
 MOST_HISTORY_WINDOWS = 4000
-# In standard deviations. The power of a larger swing overflows single precision.
-LARGEST_SWING = 1e15
+# In standard deviations. The power of a larger amplitude overflows single precision.
+LARGEST_AMPLITUDE = 1e15
 # Sized so that a block's spectra stay in the second-level cache.
 BLOCK_CELLS = 1 << 16
 
@@ -94,8 +94,12 @@ def _fold(rows: Floats, width: int, hop: int, gain: Floats, folded: Floats32) ->
             start, column = np.uint64(window * hop), np.uint64(window) * channels
             front, back = start + np.uint64(j), start + np.uint64(width - 1 - j)
             for c in range(channels):
-                a = min(max((rows[front, c] - rows[start, c]) * gain[c], -LARGEST_SWING), LARGEST_SWING)
-                b = min(max((rows[back, c] - rows[start, c]) * gain[c], -LARGEST_SWING), LARGEST_SWING)
+                a = min(
+                    max((rows[front, c] - rows[start, c]) * gain[c], -LARGEST_AMPLITUDE), LARGEST_AMPLITUDE
+                )
+                b = min(
+                    max((rows[back, c] - rows[start, c]) * gain[c], -LARGEST_AMPLITUDE), LARGEST_AMPLITUDE
+                )
                 folded[0, j, column + c] = a + b
                 folded[1, j, column + c] = a - b
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from offbeat.arrays import MAD_TO_SIGMA, Floats
+from offbeat.core.arrays import MAD_TO_SIGMA, Floats
 from offbeat.detectors.base import Detector
 from offbeat.detectors.spectral.descriptor import MOST_FEATURES, SPREAD_FLOOR, Descriptor, descriptor
 from offbeat.detectors.spectral.fusion import add_votes, spread_over_rows

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats
-from offbeat.compiled import map_channels
+from offbeat.core.arrays import Bools, Floats
+from offbeat.core.compiled import map_channels
 from offbeat.engine.baseline.calendar import Calendar
 from offbeat.engine.baseline.channel import fit_channel
 from offbeat.engine.baseline.seasons import Seasonality
 from offbeat.engine.baseline.steps import Step
-from offbeat.engine.clock import Clock
-from offbeat.engine.rows import Records, Rows
+from offbeat.engine.rows.clock import Clock
+from offbeat.engine.rows.rows import Records, Rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from offbeat.arrays import MAD_TO_SIGMA, Bools, Floats, Ints, bridged
+from offbeat.core.arrays import MAD_TO_SIGMA, Bools, Floats, Ints, imputed
 from offbeat.engine.baseline.robust import folded, medians, neighbour_medians, quantiles, running_level
 from offbeat.engine.baseline.seasons import CLEARLY_BETTER, error_ratio
 
@@ -83,7 +83,7 @@ def _time_of_year(means: Floats, days: Ints) -> tuple[Floats | None, Floats]:
     table, _, cells = folded(flat, np.floor(days / YEAR * 52).astype(np.int64), 52)
     usual = np.empty((len(table) + 1, 52))
     neighbour_medians(table, True, usual)
-    padded = np.pad(bridged(usual.ravel()), 2, mode="edge")
+    padded = np.pad(imputed(usual.ravel()), 2, mode="edge")
     smooth = np.convolve(padded, np.array([1, 2, 3, 2, 1]) / 9, "valid")
     held_out = np.interp(cells + days / YEAR * 52 % 1 - 0.5, np.arange(len(smooth)), smooth)
     errors = (

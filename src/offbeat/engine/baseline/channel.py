@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats, Ints, bridged, runs, thinned
+from offbeat.core.arrays import Bools, Floats, Ints, imputed, runs, thinned
 from offbeat.engine.baseline import spread
 from offbeat.engine.baseline.calendar import Calendar
 from offbeat.engine.baseline.level import CHANNEL
@@ -18,14 +18,14 @@ from offbeat.engine.baseline.seasons import (
     fit_season,
 )
 from offbeat.engine.baseline.steps import Step, follow_past
-from offbeat.engine.clock import Clock, elapsed_slots
-from offbeat.engine.rows import ORDINARY, Records
+from offbeat.engine.rows.clock import Clock, elapsed_slots
+from offbeat.engine.rows.rows import ORDINARY, Records
 
 CHOOSING_ROWS = 2**16
 """The form of a baseline is chosen on so many of the latest rows."""
 KNEE = 0.05
 """A multiplicative channel is additive below this share of its mean, so that zero has a logarithm."""
-SHORTEST_MEMORY = 16
+SHORTEST_SMOOTHING = 16
 """The fewest rows that a level averages."""
 GATE = 4.0
 """The level waits while the recent rows are this many of their own spreads from it."""
@@ -175,7 +175,7 @@ def _fit(
     usual = season.held_out + yearly + special
     left = flat - usual
 
-    _set_limits(state, values, form)
+    _set_bounds(state, values, form)
     state["period"], state["week"] = seasonality.length, 7 * clock.day * (seasonality.length == 7 * clock.day)
     state["is_calendar"] = seasonality.period > 0 and seasonality.period in (
         clock.day,
@@ -186,15 +186,15 @@ def _fit(
     if len(form.modes):
         modes = nearest_mode(usable, form.modes)
         state["levels"][: len(form.modes)], left = form.modes, left - form.modes[modes]
-    state["memory"], residuals = _level_memory(left, seasonality)
-    state["age"], state["recent_rows"] = state["memory"], max(state["memory"] / 16, 2)
+    state["smoothing"], residuals = _level_smoothing(left, seasonality)
+    state["age"], state["recent_rows"] = state["smoothing"], max(state["smoothing"] / 16, 2)
     if len(form.modes):
         own = np.array([spread.spread_of(residuals[modes == k]) for k in range(len(form.modes))])
         state["mode_factors"][: len(own)] = factors = np.maximum(own / (own.max() or 1), 1 / 30)
         residuals = residuals / factors[modes]
     else:
         state["levels"][0] = quantiles(
-            bridged(left)[: min(2 * int(state["memory"]), max(len(left) // 16, SHORTEST_MEMORY))], 0.5
+            imputed(left)[: min(2 * int(state["smoothing"]), max(len(left) // 16, SHORTEST_SMOOTHING))], 0.5
         )[0]
     state["lowest"] = state["highest"] = state["levels"][0]
 
@@ -227,7 +227,7 @@ def _fit(
     return ChannelFit(states, season.table, seasonality, calendar, expected, spreads, away, steps, excused)
 
 
-def _set_limits(state: Records, values: Floats, form: _Form) -> None:
+def _set_bounds(state: Records, values: Floats, form: _Form) -> None:
     """What the channel can be, and how finely it is known."""
     known = values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1)
     low, middle, high = quantiles(known, 0.03, 0.5, 0.97)
@@ -239,13 +239,13 @@ def _set_limits(state: Records, values: Floats, form: _Form) -> None:
     state["resolution"] = max(spread.resolution_of(within) / 2, *rounding)
 
 
-def _level_memory(left: Floats, seasonality: Seasonality) -> tuple[int, Floats]:
-    """The longest that predicts about as well as any, and what a level of that memory leaves."""
-    memory = max(seasonality.period, min(len(left) // 32, 256), SHORTEST_MEMORY)
-    best = memory, left - running_level(left, memory // 2, 3, trailing=True)
-    while (memory := 4 * memory) <= min(len(left) / 6, 4096):
-        residuals = left - running_level(left, memory // 2, 3, trailing=True)
+def _level_smoothing(left: Floats, seasonality: Seasonality) -> tuple[int, Floats]:
+    """The longest that predicts about as well as any, and what a level of so many rows leaves."""
+    smoothing = max(seasonality.period, min(len(left) // 32, 256), SHORTEST_SMOOTHING)
+    best = smoothing, left - running_level(left, smoothing // 2, 3, trailing=True)
+    while (smoothing := 4 * smoothing) <= min(len(left) / 6, 4096):
+        residuals = left - running_level(left, smoothing // 2, 3, trailing=True)
         if CLEARLY_BETTER**0.25 * spread.spread_of(residuals) > spread.spread_of(best[1]):
             break
-        best = memory, residuals
+        best = smoothing, residuals
     return best

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.arrays import Floats
-from offbeat.compiled import inlined, kernel
+from offbeat.core.arrays import Floats
+from offbeat.core.compiled import inlined, kernel
 from offbeat.engine.baseline.modes import MOST_MODES
 from offbeat.engine.baseline.spread import KNOTS, OF_PEAK, PARTS
-from offbeat.engine.rows import HOLIDAY, ORDINARY
+from offbeat.engine.rows.rows import HOLIDAY, ORDINARY
 
 SEASON_RATE = 0.1
 """The share of its residual by which a live row moves its phase of the season."""
@@ -42,7 +42,7 @@ CHANNEL = np.dtype(
         ("slope", "f8"),  # a slot
         ("lowest", "f8"),  # of the levels so far
         ("highest", "f8"),
-        ("memory", "f8"),  # the rows that the level averages
+        ("smoothing", "f8"),  # the rows that the level averages
         ("age", "f8"),  # the rows since it was last set
         ("slot", "i8"),
         ("recent", "f8"),  # the mean standard residual of the last few rows
@@ -90,7 +90,7 @@ def expect(channel: Any, season: Floats, place: Any, value: float, effect: float
     if known:
         is_down = 0 <= value < DOWN * expected
         moved = _follow(channel, mode, (seen - centre) / spread, is_down) * spread
-        channel.levels[mode] += moved / min(channel.age, channel.memory)
+        channel.levels[mode] += moved / min(channel.age, channel.smoothing)
         if learns and channel.period > 1 and not is_down:
             season[phase] += SEASON_RATE * moved
     return expected, spread * unit
@@ -123,7 +123,7 @@ def _advance(channel: Any, slot: int, level: float) -> None:
     pause, held = slot - channel.slot, channel.levels[0]
     grown = held + channel.slope * pause
     channel.slot, channel.levels[0] = slot, grown
-    if channel.modes == 1 and not -channel.memory < pause < 2 * channel.memory:
+    if channel.modes == 1 and not -channel.smoothing < pause < 2 * channel.smoothing:
         reach = LONGEST_DRIFT * (max(channel.highest, held) - min(channel.lowest, held))
         grown = min(max(grown, held - reach), held + reach)
         low, high = min(grown, channel.lowest), max(grown, channel.highest)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from offbeat.arrays import Floats, Ints, thinned
+from offbeat.core.arrays import Floats, Ints, thinned
 
 MOST_MODES = 4
 LEAST_SHARE = 0.1

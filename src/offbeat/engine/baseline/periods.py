@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from offbeat.arrays import Floats, Ints, bridged, running_total
+from offbeat.core.arrays import Floats, Ints, imputed, running_total
 from offbeat.engine.baseline.robust import FEWEST_CYCLES, quantiles
-from offbeat.engine.clock import EMPTIEST_GRID
+from offbeat.engine.rows.clock import EMPTIEST_GRID
 
 REPEATS = 0.7
 """A lag is a period when values that far apart differ by under this share of what nearby lags give."""
-FEWEST_EPISODES = 5
+FEWEST_BURSTS = 5
 """Short episodes at even steps make a season only if there are this many."""
 
 
@@ -19,7 +19,7 @@ def own_period(values: Floats, slots: Ints) -> int:
         grid[slots - slots.min()] = values
         values = grid
     low, high = quantiles(values, 0.05, 0.95)
-    centred = np.clip(bridged(values), 2 * low - high, 2 * high - low) if high > low else bridged(values)
+    centred = np.clip(imputed(values), 2 * low - high, 2 * high - low) if high > low else imputed(values)
     centred -= centred.mean()
     longest = len(centred) // FEWEST_CYCLES
     if longest < 4 or not centred.any():
@@ -28,7 +28,7 @@ def own_period(values: Floats, slots: Ints) -> int:
     # Multiples of a period repeat as well as it does, so take the first dip that is nearly the deepest.
     first = int(np.argmax(left * REPEATS <= left.min() + 1e-4))
     period = first + int(left[first : first * 3 // 2 + 1].argmin())
-    is_doubtful = period * FEWEST_EPISODES > len(centred) and _is_episodic(centred, period)
+    is_doubtful = period * FEWEST_BURSTS > len(centred) and _is_bursty(centred, period)
     return 0 if left[period] > REPEATS or is_doubtful else period
 
 
@@ -47,7 +47,7 @@ def _relative_differences(centred: Floats, longest: int) -> Floats:
     return np.append([1, 1], (difference[lags] + 1e-9) / ((total[high] - total[low]) / (high - low) + 1e-9))
 
 
-def _is_episodic(grid: Floats, period: int) -> bool:
+def _is_bursty(grid: Floats, period: int) -> bool:
     """Whether all that repeats is one short part of the period, as when a fault comes back at even steps."""
     shape = np.median(grid[: len(grid) // period * period].reshape(-1, period), axis=0)
     parts = np.array([np.median(part) for part in np.array_split(shape, min(period, 32))])

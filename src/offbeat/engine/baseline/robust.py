@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from offbeat.arrays import Floats, Ints, bridged, thinned
-from offbeat.compiled import kernel
+from offbeat.core.arrays import Floats, Ints, imputed, thinned
+from offbeat.core.compiled import kernel
 
 NEIGHBOURS = 10
 """A season is the median of this many other cycles, so up to four of them may be faulty."""
@@ -37,7 +37,7 @@ def in_blocks(values: Floats, length: int) -> Floats:
 def running_level(values: Floats, length: int, blocks: int = 5, trailing: bool = False) -> Floats:
     """The median of the medians of the nearest blocks of rows, or of the earlier ones. It keeps steps."""
     length = max(min(length, len(values) // 2), 1)
-    levels = bridged(medians(in_blocks(values, length)))
+    levels = imputed(medians(in_blocks(values, length)))
     blocks = min(blocks, len(levels))
     first = np.clip(np.arange(len(levels)) - (blocks if trailing else blocks // 2), 0, len(levels) - blocks)
     smooth = medians(levels[first[:, None] + np.arange(blocks)])

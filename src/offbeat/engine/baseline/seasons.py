@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.arrays import Floats, Ints, bridged, running_total, thinned
+from offbeat.core.arrays import Floats, Ints, imputed, running_total, thinned
 from offbeat.engine.baseline.periods import own_period
 from offbeat.engine.baseline.robust import (
     FEWEST_CYCLES,
@@ -16,7 +16,7 @@ from offbeat.engine.baseline.robust import (
     quantiles,
     running_level,
 )
-from offbeat.engine.clock import Clock
+from offbeat.engine.rows.clock import Clock
 
 BETTER, CLEARLY_BETTER = 0.96, 0.8
 """The share of the error that a season must stay under: the calendar's, and then a period of its own."""
@@ -174,7 +174,7 @@ class _Cycles:
     def __init__(self, values: Floats, slots: Ints, seasonality: Seasonality, lookahead: bool) -> None:
         period, self._start, self._lookahead = seasonality.period, seasonality.day_start, lookahead
         self._table, self.numbers, self._cells = folded(values, slots - self._start, period)
-        self._profile = bridged(medians(self._table[:: len(self._table) // 64 | 1].T))
+        self._profile = imputed(medians(self._table[:: len(self._table) // 64 | 1].T))
         rough = values - self._profile[self._cells % period]
         self.flat = values - running_level(rough, seasonality.block, 7)
         self._table.ravel()[self._cells] = self.flat
@@ -217,7 +217,7 @@ class _Cycles:
         week = week[: 7 if seasonality.week else 1]
         table = np.roll(self._joined(week, np.roll(week[:, -1], 1)).ravel(), self._start)
         held_out = self._joined(usual, np.append(usual[0, 0], usual[:-1, -1])).ravel()[self._cells]
-        return Season(bridged(held_out) if np.isnan(held_out).any() else held_out, table)
+        return Season(imputed(held_out) if np.isnan(held_out).any() else held_out, table)
 
     def _joined(self, cycles: Floats, before: Floats) -> Floats:
         """Without kinks between cycles that the data does not have. `before` are the preceding values."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from offbeat.arrays import Floats, Ints, thinned
+from offbeat.core.arrays import Floats, Ints, thinned
 from offbeat.engine.baseline.robust import medians, quantiles
 
 KNOTS = 8

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats, bridged
+from offbeat.core.arrays import Bools, Floats, imputed
 from offbeat.engine.baseline.level import trace
 from offbeat.engine.baseline.robust import medians, quantiles
-from offbeat.engine.clock import DAY, Clock
-from offbeat.engine.rows import Records
+from offbeat.engine.rows.clock import DAY, Clock
+from offbeat.engine.rows.rows import Records
 
 SETTLING_ROWS = 42, 512, 1000
 """A change lasts if it stays for a week: at least, with no times, and at most so many rows."""
@@ -76,12 +76,12 @@ def follow_past(
         mode = int(np.abs(state["levels"][: state["modes"]] - quantiles(levels[rows], 0.5)[0]).argmin())
         old = state["levels"][mode] + state["slope"] * (places["slot"][began] - state["slot"])
         tolerance = state["gate"] * state["spreads"].mean()
-        level, slope = _line(bridged(levels[began:stop]), state["slope"], tolerance)
+        level, slope = _line(imputed(levels[began:stop]), state["slope"], tolerance)
         leeway = tolerance if is_down else abs(level - old) / 3  # an outage must not pass for a return
         is_return = bool(steps) and abs(level - old + steps[-1].change) < leeway
         if not (has_lasted or is_return or (is_history and not is_down)):
             break
-        onset, shown = began, min(max(int(state["memory"]) // 2, 12), 64)
+        onset, shown = began, min(max(int(state["smoothing"]) // 2, 12), 64)
         if slope == state["slope"]:
             first = max((left if is_return else began) - 8 * int(state["recent_rows"]), row)
             onset = first + _onset(

@@ -5,24 +5,24 @@ from dataclasses import replace
 
 import numpy as np
 
+from offbeat.core.errors import InputError
+from offbeat.core.phrases import counted, listed
+from offbeat.core.series import Series
 from offbeat.detectors import Detector
-from offbeat.engine.counters import as_rates
-from offbeat.engine.describing import Describer
-from offbeat.engine.follower import Follower
-from offbeat.engine.notes import excuse_notes, survey_notes
-from offbeat.engine.occasions import Occasions
+from offbeat.engine.incidents.describing import Describer
+from offbeat.engine.model.series_model import SeriesModel
 from offbeat.engine.options import Options
-from offbeat.engine.part import Part
-from offbeat.engine.rows import FEWEST_ROWS, LARGEST, require_rows
-from offbeat.errors import InputError
-from offbeat.io.wording import counted, listed
-from offbeat.series import Series
+from offbeat.engine.passes.excuses import baseline_notes, excuse_notes
+from offbeat.engine.passes.online import OnlinePass
+from offbeat.engine.rows.counters import as_rates
+from offbeat.engine.rows.occasions import Occasions
+from offbeat.engine.rows.rows import FEWEST_ROWS, LARGEST, require_rows
 
 MOST_ROWS = 2**18
 """A model keeps so many of its history's latest rows."""
 
 
-def learn(history: Series, detector: Detector, occasions: Occasions) -> tuple[Part, list[str]]:
+def learn(history: Series, detector: Detector, occasions: Occasions) -> tuple[SeriesModel, list[str]]:
     """The part, with a fitted copy of the detector; and notes."""
     require_rows(history)
     if history.step is not None and history.step < np.timedelta64(1, "us"):
@@ -41,12 +41,14 @@ def learn(history: Series, detector: Detector, occasions: Occasions) -> tuple[Pa
 
     fitted, history = copy.deepcopy(detector).fit(history.values), _latest(history)
     scorer = fitted.trailing(history.values)
-    part = Part(fitted, history, scorer.calibration)
+    part = SeriesModel(fitted, history, scorer.calibration)
     describer = Describer(None, history.channels, part.clock.step, history.zone, Options(occasions=occasions))
-    survey = Follower(part.rows(history.id, occasions), part.clock, describer, lambda _: scorer).start()
-    spans = [(group.start, group.stop) for group in survey.groups(survey.candidates()) if group.severity >= 1]
-    notes += survey_notes(survey, describer) + excuse_notes(
-        survey.rows, survey.past.baseline, spans, describer
+    offline = OnlinePass(part.rows(history.id, occasions), part.clock, describer, lambda _: scorer).start()
+    spans = [
+        (group.start, group.stop) for group in offline.groups(offline.candidates()) if group.severity >= 1
+    ]
+    notes += baseline_notes(offline, describer) + excuse_notes(
+        offline.rows, offline.past.baseline, spans, describer
     )
     if spans:
         notes.append(

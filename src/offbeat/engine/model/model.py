@@ -8,21 +8,21 @@ from typing import Any, Self, Unpack, cast
 
 import numpy as np
 
-from offbeat import archive
+from offbeat.core import archive
+from offbeat.core.errors import InputError
+from offbeat.core.phrases import counted, listed, quoted
+from offbeat.core.series import Series, zone_text
 from offbeat.detectors import Detector
-from offbeat.engine.clock import HOUR
 from offbeat.engine.detection import Checked
-from offbeat.engine.model import naming
-from offbeat.engine.model.checking import check_against
-from offbeat.engine.monitor import Monitor
-from offbeat.engine.occasions import Occasions
+from offbeat.engine.model import detector_record
+from offbeat.engine.model.applying import check_against
+from offbeat.engine.model.series_model import SeriesModel
+from offbeat.engine.monitor.monitor import Monitor
 from offbeat.engine.options import Options
-from offbeat.engine.part import Part
-from offbeat.errors import InputError
+from offbeat.engine.rows.clock import HOUR
+from offbeat.engine.rows.occasions import Occasions
 from offbeat.io import ReadOptions
-from offbeat.io.periods import Period
-from offbeat.io.wording import counted, listed, quoted
-from offbeat.series import Series, zone_text
+from offbeat.io.times.planned import Period
 
 FORMAT = 2
 KEPT_OPTIONS = ("time", "id", "timezone", "day_order")
@@ -33,7 +33,7 @@ KEPT_OPTIONS = ("time", "id", "timezone", "day_order")
 class Model:
     """What is normal for one series, or for each of many."""
 
-    parts: dict[str | None, Part]
+    parts: dict[str | None, SeriesModel]
     """By id. A single series with no id is under None, and serves for any id."""
     detector: dict[str, Any]
     """The detector's name and parameters."""
@@ -126,10 +126,10 @@ class Model:
 def load(path: str | os.PathLike[str], detector: str | Detector | None = None) -> Model:
     """Read a model. This runs no code from the file, so a model of a plug-in needs that `detector` again."""
     with archive.reading(path, "model", FORMAT, "make one with offbeat fit") as content:
-        unfitted = naming.rebuild(content["detector"], detector)
+        unfitted = detector_record.rebuild(content["detector"], detector)
         if content["format"] == 1:
             content = _from_format_1(content)
-        parts = {data["id"]: Part.from_data(data, unfitted) for data in content["series"]}
+        parts = {data["id"]: SeriesModel.from_data(data, unfitted) for data in content["series"]}
         occasions = Occasions(
             content["holidays"], tuple(Period.from_text(*one) for one in content["planned"])
         )

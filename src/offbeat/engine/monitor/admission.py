@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.arrays import Floats, Ints
-from offbeat.compiled import kernel, monomorphic
-from offbeat.engine.clock import DAY, HOUR
-from offbeat.engine.counters import rate_of
-from offbeat.engine.rows import LARGEST, SHORTEST_GAP
-from offbeat.series import NO_TIME
+from offbeat.core.arrays import Floats, Ints
+from offbeat.core.compiled import kernel, monomorphic
+from offbeat.core.series import NO_TIME
+from offbeat.engine.rows.clock import DAY, HOUR
+from offbeat.engine.rows.counters import rate_of
+from offbeat.engine.rows.rows import LARGEST, SHORTEST_GAP
 
 STRAY_ROWS = 3
 """If time goes on from before a pause within so many rows, their times were wrong, not the later ones."""

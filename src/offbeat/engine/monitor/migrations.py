@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from offbeat.core.series import NO_TIME, microseconds, on_wall_clock, zone_from_text
+from offbeat.engine.model.series_model import SeriesModel
 from offbeat.engine.monitor.state import CLOCK_FIELDS, stretches
-from offbeat.engine.part import Part
-from offbeat.engine.rows import PLACE
-from offbeat.series import NO_TIME, microseconds, on_wall_clock, zone_from_text
+from offbeat.engine.rows.rows import PLACE
 
 _KINDS = {"spread": "noise", "shape": "score", "step": "level", "trend": "level", "state": "level"}
 
 
-def state_from_format_1(saved: dict[str, Any], part: Part) -> dict[str, Any]:
+def state_from_format_1(saved: dict[str, Any], part: SeriesModel) -> dict[str, Any]:
     """One series'. Its latest rows are in rings, and follow the history here even if there were more."""
     arrays, history, grid = saved["arrays"], len(part.history), part.clock
     progress, channels, clock = arrays["progresses"][0], arrays["channels"], arrays["clock"][0]

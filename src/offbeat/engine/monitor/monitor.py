@@ -1,4 +1,4 @@
-"""The monitor that a model gives: it sends each row to its series' tracker."""
+"""The monitor that a model gives: it sends each row to its series' own monitor."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -7,26 +7,26 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from offbeat import archive
-from offbeat.arrays import Floats, Ints
-from offbeat.engine.bands import Bands, bands_frame
-from offbeat.engine.incident import Event, Incident
+from offbeat.core import archive
+from offbeat.core.arrays import Floats, Ints
+from offbeat.core.errors import InputError
+from offbeat.core.files import expanded
+from offbeat.core.phrases import listed
+from offbeat.core.series import NO_TIME
+from offbeat.engine.incidents.incident import Event, Incident
+from offbeat.engine.incidents.near_misses import NEAR_MISSES
+from offbeat.engine.model.series_model import SeriesModel
 from offbeat.engine.monitor.migrations import state_from_format_1
+from offbeat.engine.monitor.series_monitor import SeriesMonitor
 from offbeat.engine.monitor.strays import LATE
-from offbeat.engine.monitor.tracker import Tracker
-from offbeat.engine.near_misses import NEAR_MISSES
 from offbeat.engine.options import Options
-from offbeat.engine.part import Part
-from offbeat.errors import InputError
-from offbeat.files import expanded
+from offbeat.engine.passes.bands import Bands, bands_frame
 from offbeat.io import ReadOptions
 from offbeat.io.feed.batches import MOST_SERIES, Batch, Feed
 from offbeat.io.feed.cells import moment
 from offbeat.io.feed.columns import Columns, as_columns
-from offbeat.io.feed.notes import Notes
-from offbeat.io.ids import spell_id
-from offbeat.io.wording import listed
-from offbeat.series import NO_TIME
+from offbeat.io.feed.log import FeedLog
+from offbeat.io.tables.ids import spell_id
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,20 +39,20 @@ class Monitor:
 
     def __init__(
         self,
-        parts: Mapping[str | None, Part],
+        parts: Mapping[str | None, SeriesModel],
         options: Options,
         reading: ReadOptions,
         state: str | os.PathLike[str] | None = None,
     ) -> None:
         self.parts, self.options = parts, options
-        self.trackers: dict[str | None, Tracker] = {}
+        self.monitors: dict[str | None, SeriesMonitor] = {}
         self.rows = 0
         """How many data rows it has been given."""
         self.unchecked: dict[str, str] = {}
         """For each series whose rows are passed over, its id and why."""
         self.position: dict[str, Any] = {}
         """Where the caller is in its input: anything that JSON can hold. It is saved with the state."""
-        self.log = Notes()
+        self.log = FeedLog()
         self.feed = Feed({id: part.history for id, part in parts.items()}, reading, self.log)
         self.on_rows: Callable[[Bands], None] | None = None
         """Is given the baseline of each run of rows, once they are judged."""
@@ -75,22 +75,28 @@ class Monitor:
     @property
     def judged(self) -> int:
         """How many rows it has judged."""
-        return sum(tracker.judged for tracker in self.trackers.values())
+        return sum(series_monitor.judged for series_monitor in self.monitors.values())
 
     @property
     def open(self) -> list[Event]:
         """The incidents that are open, as they stand now."""
-        return [event for tracker in self.trackers.values() for event in tracker.follower.standing()]
+        return [
+            event for series_monitor in self.monitors.values() for event in series_monitor.online.standing()
+        ]
 
     @property
     def near_misses(self) -> list[Incident]:
         """The few stretches that have come closest to being incidents since it was made, closest first."""
-        misses = (miss for tracker in self.trackers.values() for miss in tracker.follower.near_misses.closest)
+        misses = (
+            miss
+            for series_monitor in self.monitors.values()
+            for miss in series_monitor.online.near_misses.closest
+        )
         return sorted(misses, key=lambda miss: -miss.severity)[:NEAR_MISSES]
 
     def baseline(self, rows: int = 1) -> "pd.DataFrame":
         """As `Result.baseline`, for so many of each series' latest rows, up to 1,024."""
-        return bands_frame(tracker.follower.bands(rows) for tracker in self.trackers.values())
+        return bands_frame(series_monitor.online.bands(rows) for series_monitor in self.monitors.values())
 
     def update(self, rows: Any) -> list[Event]:
         """Judge the next rows, and give an event for each incident that they opened or closed.
@@ -121,24 +127,24 @@ class Monitor:
         If the input `may_go_on` from a saved state, the row is left to wait.
         """
         found = []
-        for series, tracker in self.trackers.items():
-            if may_go_on and tracker.gate.holds:
+        for series, series_monitor in self.monitors.items():
+            if may_go_on and series_monitor.strays.holds:
                 self.log.add("A last row follows a long pause, so it is left for the next run to confirm.")
             elif series not in self.unchecked:
-                found += tracker.finish()
-                self._note(tracker)
+                found += series_monitor.finish()
+                self._note(series_monitor)
         return [event for _, event in sorted(found, key=lambda pair: pair[0])]
 
     def silence(self, seconds: float, series: str | None = None) -> list[Event]:
         """Say that no row has come for so long. If that is beyond the feed's habit, a gap opens."""
         if series is None and len(self.parts) == 1:
             series = next(iter(self.parts))
-        tracker = self.trackers.get(series) or self._start(series)
-        return tracker.silence(round(seconds * 1e6)) if tracker else []
+        series_monitor = self.monitors.get(series) or self._start(series)
+        return series_monitor.silence(round(seconds * 1e6)) if series_monitor else []
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the state, for `model.monitor(state=path)`. A kill meanwhile leaves the old one whole."""
-        series = [{"id": id, **tracker.state()} for id, tracker in self.trackers.items()]
+        series = [{"id": id, **series_monitor.state()} for id, series_monitor in self.monitors.items()]
         content = {"model": self._digest, "rows": self.rows, "position": self.position, "series": series}
         archive.write(path, "state", FORMAT, content)
 
@@ -151,18 +157,18 @@ class Monitor:
                 part = self.parts.get(saved["id"]) or self.parts[None]
                 if content["format"] == 1:
                     saved = state_from_format_1(saved, part)
-                self.trackers[saved["id"]] = Tracker(part, saved["id"], self.options, saved)
+                self.monitors[saved["id"]] = SeriesMonitor(part, saved["id"], self.options, saved)
 
     def _one(self, row: dict[Any, Any]) -> list[Event] | None:
         """The short way for a clean row like the last, which is most of them. None for any other."""
-        layout, series = self.feed.layout, self.feed.only
-        if layout is None or len(row) != self.feed.width or len(layout.time) > 1 or not self.feed.is_plain:
+        roles, series = self.feed.roles, self.feed.only
+        if roles is None or len(row) != self.feed.width or len(roles.time) > 1 or not self.feed.is_plain:
             return None
         try:
-            if layout.id:
-                series = spell_id(*[row[name] for name in layout.id])
+            if roles.id:
+                series = spell_id(*[row[name] for name in roles.id])
             values = [float(row[name]) for name in self.feed.sources[series]]
-            self._time[0], zone = moment(row[layout.time[0]], layout.form) if layout.time else (NO_TIME, None)
+            self._time[0], zone = moment(row[roles.time[0]], roles.form) if roles.time else (NO_TIME, None)
         except (LookupError, TypeError, ValueError, OverflowError):
             return None
         if self.feed.first_time == self._time[0]:
@@ -177,32 +183,32 @@ class Monitor:
     def _push(
         self, series: str | None, values: Floats, times: Ints, zone: tzinfo | None, sources: Ints
     ) -> list[tuple[int, Event]]:
-        tracker = self.trackers.get(series) or self._start(series)
-        if tracker is None or series in self.unchecked:
+        series_monitor = self.monitors.get(series) or self._start(series)
+        if series_monitor is None or series in self.unchecked:
             return []
-        tracker.follower.on_rows = self.on_rows
+        series_monitor.online.on_rows = self.on_rows
         try:
-            return tracker.push(values, times, zone, sources)
+            return series_monitor.push(values, times, zone, sources)
         except InputError as error:
-            if series is None or len(self.trackers) == len(self.unchecked) + 1 >= len(self.parts):
+            if series is None or len(self.monitors) == len(self.unchecked) + 1 >= len(self.parts):
                 raise
             self.unchecked[series] = str(error)  # the others are still watched
             return []
         finally:
-            if tracker.passed_over:
-                self._note(tracker)
+            if series_monitor.passed_over:
+                self._note(series_monitor)
 
-    def _note(self, tracker: Tracker) -> None:
-        for kind, first, count in tracker.passed_over:
+    def _note(self, series_monitor: SeriesMonitor) -> None:
+        for kind, first, count in series_monitor.passed_over:
             (self.log.add if kind is LATE else self.log.lose)(kind, first, count=count)
-        tracker.passed_over.clear()
+        series_monitor.passed_over.clear()
 
-    def _start(self, series: str | None) -> Tracker | None:
+    def _start(self, series: str | None) -> SeriesMonitor | None:
         part = self.parts.get(series) or self.parts.get(None)
         if part is None and series is None:
             raise InputError(f"The model holds the series {listed(self.parts)}; name one.")
-        if part is not None and (series in self.parts or len(self.trackers) < MOST_SERIES):
-            return self.trackers.setdefault(series, Tracker(part, series, self.options))
+        if part is not None and (series in self.parts or len(self.monitors) < MOST_SERIES):
+            return self.monitors.setdefault(series, SeriesMonitor(part, series, self.options))
         if len(self.unchecked) < MOST_SERIES:
             many = f"Only {MOST_SERIES:,} series are watched with one model."
             self.unchecked[series or ""] = many if part else "The model has no such series; fit it again."

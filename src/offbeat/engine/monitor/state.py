@@ -1,4 +1,4 @@
-"""A follower as a state file holds it: its recent rows and its open incidents, and nothing derived from them.
+"""An online pass as a state file holds it: its recent rows and open incidents, and nothing derived.
 
 The baseline and the thresholds are fitted again on loading, so they may change between versions.
 """
@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.engine.follower import Follower
-from offbeat.engine.grouping import Group, Member
-from offbeat.engine.incident import Event
-from offbeat.engine.rows import PLACE, Records, Rows, joined
+from offbeat.engine.incidents.grouping import Group, Member
+from offbeat.engine.incidents.incident import Event
+from offbeat.engine.passes.online import OnlinePass
+from offbeat.engine.rows.rows import PLACE, Records, Rows, joined
 from offbeat.engine.scan.signals import KINDS
 
 CLOCK_FIELDS = "is_timed", "slot", "time", "ahead", "before_pause", "pause", "since_pause"
@@ -20,31 +20,31 @@ _COUNTING = "time", "source", "slot"
 _STEADY = "absent", "excused", "restarts", "occasion", "clock_change"
 
 
-def follower_as_data(follower: Follower) -> dict[str, Any]:
-    live = joined(follower.fitted, follower.since)[max(len(follower.history) - follower.first, 0) :]
+def pass_as_data(online: OnlinePass) -> dict[str, Any]:
+    live = joined(online.fitted, online.since)[max(len(online.history) - online.first, 0) :]
     return {
-        "first_row": follower.first,
-        "fitted_rows": len(follower.fitted),
+        "first_row": online.first,
+        "fitted_rows": len(online.fitted),
         "stretches": stretches(live.places),
         "values": live.values,
         "scores": live.places["score"].copy(),
-        "incidents": list(map(_group_as_data, follower.grouper.open)),
-        "incidents_since_fit": follower.incidents_since,
-        "last_incident_stops": list(follower.grouper.closed.values()),
-        "last_departure_stop": follower.grouper.disturbed,
+        "incidents": list(map(_group_as_data, online.grouper.open)),
+        "incidents_since_fit": online.incidents_since,
+        "last_incident_stops": list(online.grouper.closed.values()),
+        "last_departure_stop": online.grouper.disturbed,
     }
 
 
-def resume_follower(follower: Follower, saved: dict[str, Any]) -> None:
+def resume_pass(online: OnlinePass, saved: dict[str, Any]) -> None:
     live = Rows(_places(saved["stretches"]), saved["values"].astype(np.float64))
-    if live.values.shape != (len(live), follower.history.values.shape[1]):
+    if live.values.shape != (len(live), online.history.values.shape[1]):
         raise ValueError("the rows do not fit the model")  # the kernels trust them
     live.places["score"] = saved["scores"]
-    rows, fitted = joined(follower.history[saved["first_row"] :], live), saved["fitted_rows"]
-    follower.start(rows[:fitted], saved["first_row"], rows[fitted:])
-    follower.grouper.open = list(map(_group, saved["incidents"]))
-    follower.grouper.closed = dict(enumerate(saved["last_incident_stops"]))
-    follower.grouper.disturbed, follower.incidents_since = (
+    rows, fitted = joined(online.history[saved["first_row"] :], live), saved["fitted_rows"]
+    online.start(rows[:fitted], saved["first_row"], rows[fitted:])
+    online.grouper.open = list(map(_group, saved["incidents"]))
+    online.grouper.closed = dict(enumerate(saved["last_incident_stops"]))
+    online.grouper.disturbed, online.incidents_since = (
         saved["last_departure_stop"],
         saved["incidents_since_fit"],
     )

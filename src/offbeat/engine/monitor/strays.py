@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from offbeat.arrays import Floats, Ints
-from offbeat.engine.clock import DAY
-from offbeat.engine.follower import Follower
-from offbeat.engine.grouping import GROUPED
-from offbeat.engine.rows import SHORTEST_GAP
-from offbeat.series import NO_TIME
+from offbeat.core.arrays import Floats, Ints
+from offbeat.core.series import NO_TIME
+from offbeat.engine.incidents.grouping import GROUPED
+from offbeat.engine.passes.online import OnlinePass
+from offbeat.engine.rows.clock import DAY
+from offbeat.engine.rows.rows import SHORTEST_GAP
 
 LATE = "Passed over {} whose time was late or repeated."
 STRAY = "Passed over {} whose time is far from the others."
@@ -20,15 +20,15 @@ Run = tuple[Floats, Ints, Ints]
 """Values, times and input positions."""
 
 
-class Gate:
+class StrayFilter:
     """Holds at most one row. Those that it passes over are added to `dropped`."""
 
-    def __init__(self, follower: Follower, dropped: list[tuple[str, int, int]]) -> None:
-        self.values, self.place = np.zeros((1, follower.history.values.shape[1])), np.array([NO_TIME, 0])
+    def __init__(self, online: OnlinePass, dropped: list[tuple[str, int, int]]) -> None:
+        self.values, self.place = np.zeros((1, online.history.values.shape[1])), np.array([NO_TIME, 0])
         """Of the row that waits: its time and its input position."""
         self._dropped = dropped
-        self._follower, self._step = follower, follower.clock.step
-        self._history = int(follower.history.places["time"][-1]) - int(follower.history.places["time"][0])
+        self._online, self._step = online, online.clock.step
+        self._history = int(online.history.places["time"][-1]) - int(online.history.places["time"][0])
         self._least = int(GROUPED * SHORTEST_GAP * self._step)
         self._previous: int | None = None
 
@@ -48,7 +48,7 @@ class Gate:
         jumps = np.append(np.flatnonzero(np.diff(times) > self._least) + 1, len(times))
         row = 0
         while row < len(times):
-            time, stop, last = int(times[row]), row + 1, self._follower.last_place[0]
+            time, stop, last = int(times[row]), row + 1, self._online.last_place[0]
             if self.holds and time != self.place[0] and (time > last or self._is_first):
                 if (run := self._release(self._refutes(time, last))) is not None:
                     yield run, int(sources[row])
@@ -67,15 +67,15 @@ class Gate:
         """The row that waits, now that none will follow it."""
         if not self.holds:
             return None
-        return self._release(not self._is_first and self.place[0] - self._follower.last_place[0] > FAR)
+        return self._release(not self._is_first and self.place[0] - self._online.last_place[0] > FAR)
 
     @property
     def _is_first(self) -> bool:
-        return self._follower.rows == len(self._follower.history)
+        return self._online.rows == len(self._online.history)
 
     @property
     def _longest_pause(self) -> float:
-        return (GROUPED * self._follower.longest_pause + 1) * self._step
+        return (GROUPED * self._online.longest_pause + 1) * self._step
 
     def _is_doubtful(self, ahead: int) -> bool:
         """A feed may start at any time near its history."""

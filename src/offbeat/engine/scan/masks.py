@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from offbeat.arrays import Bools, Floats, Ints, runs
+from offbeat.core.arrays import Bools, Floats, Ints, runs
 from offbeat.engine.baseline.robust import quantiles
 
 MASKED_SPELLS = 6

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.arrays import Floats
-from offbeat.compiled import kernel
-from offbeat.engine.rows import PLANNED, SHORTEST_GAP, Records
+from offbeat.core.arrays import Floats
+from offbeat.core.compiled import kernel
+from offbeat.engine.rows.rows import PLANNED, SHORTEST_GAP, Records
 from offbeat.engine.scan.signals import BLANK, PAUSE, STUCK
 
 SHORTEST_STUCK = 12

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats, Ints, thinned
+from offbeat.core.arrays import Bools, Floats, Ints, thinned
 from offbeat.engine.baseline.robust import in_blocks, quantiles
-from offbeat.engine.rows import ORDINARY, Records, Rows
+from offbeat.engine.rows.rows import ORDINARY, Records, Rows
 from offbeat.engine.scan.masks import fault_mask, running_counts
 from offbeat.engine.scan.runs import find_runs, learn_habits, new_runs
 from offbeat.engine.scan.signals import SPREAD, TICKS, add_rows, signals_of, standard_residuals

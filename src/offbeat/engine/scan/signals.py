@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.arrays import Floats, Ints, thinned
-from offbeat.compiled import kernel
+from offbeat.core.arrays import Floats, Ints, thinned
+from offbeat.core.compiled import kernel
 from offbeat.engine.baseline.robust import quantiles
-from offbeat.engine.rows import ORDINARY, PLANNED, SHORTEST_GAP, Records
+from offbeat.engine.rows.rows import ORDINARY, PLANNED, SHORTEST_GAP, Records
 
 LEVEL, NOISE, RELATION, JOINT, SCORE, STUCK, BLANK, PAUSE = range(8)
 """What a candidate departs in. The last three are runs, which are measured by their length."""

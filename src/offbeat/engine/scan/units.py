@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats, Ints
-from offbeat.engine.rows import Records
+from offbeat.core.arrays import Bools, Floats, Ints
+from offbeat.engine.rows.rows import Records
 from offbeat.engine.scan import windows
 from offbeat.engine.scan.masks import running_counts
 from offbeat.engine.scan.signals import JOINT, NOISE, RELATION

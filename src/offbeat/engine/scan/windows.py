@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.arrays import Floats, Floats32, Ints
-from offbeat.compiled import inlined, kernel
+from offbeat.core.arrays import Floats, Floats32, Ints
+from offbeat.core.compiled import inlined, kernel
 from offbeat.engine.scan.signals import JOINT, NOISE, SCORE, TICKS
 
 SCALES = 9

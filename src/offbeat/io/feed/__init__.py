@@ -1,1 +1,1 @@
-"""From whatever a caller hands over to each series' numbers and times, with no look ahead."""
+"""From live rows to each series' numbers and times."""

@@ -7,19 +7,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from offbeat.arrays import Floats, Ints
-from offbeat.errors import InputError
+from offbeat.core.arrays import Floats, Ints
+from offbeat.core.errors import InputError
+from offbeat.core.phrases import listed, quoted
+from offbeat.core.series import NO_TIME, Series, microseconds
 from offbeat.io import ReadOptions
 from offbeat.io.feed.cells import moment, quantity
 from offbeat.io.feed.columns import Columns
-from offbeat.io.feed.layout import Layout, find_layout
+from offbeat.io.feed.log import FeedLog
 from offbeat.io.feed.matching import NO_TIMES, other_unit, positions
-from offbeat.io.feed.notes import Notes
-from offbeat.io.ids import spell_id
-from offbeat.io.options import Stated
-from offbeat.io.units import in_unit, takes_bare
-from offbeat.io.wording import listed, quoted
-from offbeat.series import NO_TIME, Series, microseconds
+from offbeat.io.feed.roles import Roles, find_roles
+from offbeat.io.options import FileOptions
+from offbeat.io.tables.ids import spell_id
+from offbeat.io.tables.units import in_unit, takes_bare
 
 MOST_SERIES = 10_000
 """How many ids a model of one nameless series is applied to."""
@@ -40,15 +40,15 @@ class Batch(NamedTuple):
 class Feed:
     """The first row settles what each column is for. A column that is absent later is blank."""
 
-    def __init__(self, histories: Mapping[str | None, Series], reading: ReadOptions, notes: Notes) -> None:
+    def __init__(self, histories: Mapping[str | None, Series], reading: ReadOptions, notes: FeedLog) -> None:
         self.channels = dict.fromkeys(name for history in histories.values() for name in history.channels)
         self.only = next(iter(histories))
         """The series that rows with no id belong to."""
-        self.layout: Layout | None = None
+        self.roles: Roles | None = None
         self.width = 0
         self.sources: dict[str | None, list[str]] = {}
         """For each series, the columns that hold its channels."""
-        self.decimal = "," if Stated.of(reading).decimal == "," else None
+        self.decimal = "," if FileOptions.of(reading).decimal == "," else None
         units = {one.units.get(name, "") for one in histories.values() for name in one.channels}
         self.is_plain = self.decimal is None and all(map(takes_bare, units))
         """Whether a cell that `float` takes needs no second look."""
@@ -61,12 +61,12 @@ class Feed:
     def batches(self, columns: Columns, first: int) -> Iterator[Batch]:
         """`first` is the position of the first of these rows in the whole input."""
         cells, count = columns.cells, len(columns)
-        skipped = 0 if self.layout else self._settle(columns, first)
-        if self.layout is None or not count:
+        skipped = 0 if self.roles else self._settle(columns, first)
+        if self.roles is None or not count:
             return
         times, zones, usable = self._times(columns, first)
         usable[:skipped] = False
-        if self.layout.unused_ids and self.layout.time and usable.any():
+        if self.roles.unused_ids and self.roles.time and usable.any():
             self._require_one_series(columns, times, usable)
         numbers: dict[str, tuple[Floats, Any]] = {}
         for series, rows in self._groups(cells, count, usable):
@@ -84,15 +84,15 @@ class Feed:
                 yield Batch(series, values, times[some], zone, first + some)
 
     def _settle(self, columns: Columns, first: int) -> int:
-        """Find the layout, and count the rows before the one that showed it."""
+        """Find the roles, and count the rows before the one that showed it."""
         for row in range(len(columns)):
             if row in columns.broken:
                 continue
             example = {name: column[row] for name, column in columns.cells.items()}
-            self.layout = find_layout(example, self._reading, self.channels, self._histories.keys())
-            if self.layout:
+            self.roles = find_roles(example, self._reading, self.channels, self._histories.keys())
+            if self.roles:
                 self.width = len(example)
-                if not self.layout.time and any(one.step is not None for one in self._histories.values()):
+                if not self.roles.time and any(one.step is not None for one in self._histories.values()):
                     self._notes.add(NO_TIMES)
                 return row
             self._strangers += 1
@@ -103,10 +103,10 @@ class Feed:
 
     def _require_one_series(self, columns: Columns, times: Ints, usable: Any) -> None:
         """A long table, taken for one series, would have all but one of its series passed over as repeats."""
-        assert self.layout
+        assert self.roles
         if self.first_time is None:
             self.first_time = int(times[usable.argmax()])
-        for name in columns.cells.keys() & self.layout.unused_ids:
+        for name in columns.cells.keys() & self.roles.unused_ids:
             for row in np.flatnonzero(times == self.first_time).tolist():
                 id = spell_id(columns.cells[name][row])
                 if self._first_ids.setdefault(name, id) != id:
@@ -116,23 +116,23 @@ class Feed:
                     )
 
     def _sources(self, series: str | None, columns: Columns) -> list[str]:
-        assert self.layout
+        assert self.roles
         known = self.sources.get(series)
         if known is None or (columns.is_table and not all(name in columns.cells for name in known)):
             if (history := self._histories.get(series) or self._histories.get(None)) is None:
                 return []
-            given = [name for name in columns.cells if name not in (*self.layout.time, *self.layout.id)]
+            given = [name for name in columns.cells if name not in (*self.roles.time, *self.roles.id)]
             known = [given[k] for k in positions(history.channels, given)]
             if len(self.sources) < max(MOST_SERIES, len(self._histories)):
                 self.sources[series] = known
         return known
 
     def _groups(self, cells: dict[str, Any], count: int, usable: Any) -> list[tuple[str | None, Ints]]:
-        assert self.layout
+        assert self.roles
         rows = np.flatnonzero(usable)
-        if not self.layout.id:
+        if not self.roles.id:
             return [(self.only, rows)] if len(rows) else []
-        keys = list(zip(*(cells.get(name, [None] * count) for name in self.layout.id), strict=True))
+        keys = list(zip(*(cells.get(name, [None] * count) for name in self.roles.id), strict=True))
         labels: dict[Any, str] = {}
         groups: dict[str | None, list[int]] = {}
         for row in rows.tolist():
@@ -142,8 +142,8 @@ class Feed:
 
     def _times(self, columns: Columns, first: int) -> tuple[Ints, Any, Any]:
         """The times, the zone of all or of each, and which rows can be used."""
-        assert self.layout
-        count, names = len(columns), self.layout.time
+        assert self.roles
+        count, names = len(columns), self.roles.time
         if not names:
             return np.full(count, NO_TIME), None, np.ones(count, bool)
         if columns.is_table and names[0] not in columns.cells:
@@ -169,9 +169,9 @@ class Feed:
         return times, zones, usable
 
     def _moment(self, cell: Any, row: int) -> tuple[int, tzinfo | None]:
-        assert self.layout
+        assert self.roles
         try:
-            return moment(cell, self.layout.form)
+            return moment(cell, self.roles.form)
         except InputError:  # such as a date that could be day first or month first
             if row == 0:  # before anything depends on this monitor
                 raise

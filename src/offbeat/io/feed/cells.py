@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.io import cells
-from offbeat.io.epochs import LIKELY_SECONDS, PER_SECOND, SERIAL_1970
+from offbeat.io.tables import cells
+from offbeat.io.times.epochs import LIKELY_SECONDS, PER_SECOND, SERIAL_1970
 
 Moment = tuple[int, tzinfo | None]
 """Microseconds since 1970: in UTC if there is a zone, else as written."""
@@ -84,8 +84,8 @@ def _from_text(text: str, form: str | None) -> datetime | float:
 
 @lru_cache(16)  # a long table gives each time once for every id
 def _spelled_out(text: str, order: str | None) -> datetime:
-    from offbeat.io.arrow import texts
-    from offbeat.io.dates import to_stamps
+    from offbeat.io.tables.arrow import texts
+    from offbeat.io.times.stamps import to_stamps
 
     if not cells.is_date(text):
         raise ValueError

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.errors import InputError
-from offbeat.series import Series
+from offbeat.core.errors import InputError
+from offbeat.core.series import Series
 
 
 @dataclass
@@ -48,7 +48,7 @@ def as_columns(rows: Any, width: int) -> Columns:
         return _from_array(rows, width)
     if isinstance(rows, str | bytes):
         raise InputError("A monitor takes rows, not text or a path; read them first, or use offbeat watch.")
-    from offbeat.io.frames import from_memory
+    from offbeat.io.tables.frames import from_memory
 
     table = from_memory(rows)
     found = {

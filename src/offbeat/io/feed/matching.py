@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from offbeat import durations
-from offbeat.arrays import Ints
-from offbeat.errors import InputError
-from offbeat.io.wording import listed, quoted
-from offbeat.series import Series
+from offbeat.core import durations
+from offbeat.core.arrays import Ints
+from offbeat.core.errors import InputError
+from offbeat.core.phrases import listed, quoted
+from offbeat.core.series import Series
 
 SAME_STEP = 1.25
 """Steps within this ratio are the same."""

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Self
 
-from offbeat.errors import InputError, OffbeatError
+from offbeat.core.errors import InputError, OffbeatError
 from offbeat.io import limits
 from offbeat.io.prometheus.response import RefusedError, Samples, is_response, parse
 

@@ -6,8 +6,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any
 
-from offbeat import durations
-from offbeat.errors import InputError
+from offbeat.core import durations
+from offbeat.core.errors import InputError
 from offbeat.io.prometheus.client import Server
 from offbeat.io.prometheus.response import Samples
 

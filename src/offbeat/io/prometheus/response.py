@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.arrays import Floats, Ints
-from offbeat.errors import InputError
+from offbeat.core.arrays import Floats, Ints
+from offbeat.core.errors import InputError
+from offbeat.core.phrases import counted, listed
+from offbeat.core.series import Series
 from offbeat.io import limits
-from offbeat.io.assemble import Rows
-from offbeat.io.wording import counted, listed
-from offbeat.series import Series
+from offbeat.io.assemble import ParsedTable
 
 SAYS = "Prometheus says: "
 """How a note with one of the server's own warnings begins."""
@@ -86,7 +86,7 @@ class Samples:
         stopped = self._stopped()
         for id, trace in self.traces.items():
             times = trace.times.view("M8[ms]")
-            rows = Rows(trace.values[:, None], [trace.channel], times, zone or UTC, False, notes)
+            rows = ParsedTable(trace.values[:, None], [trace.channel], times, zone or UTC, False, notes)
             series = rows.series(None, id)
             found[id] = replace(
                 series, input_rows=series.input_rows + first, input_length=total, stopped=stopped.get(id)

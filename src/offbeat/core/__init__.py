@@ -1,0 +1,1 @@
+"""The data types, and the mechanisms that several parts share."""

@@ -1,0 +1,1 @@
+"""From judged candidates to incidents, in the user's own terms."""

@@ -1,0 +1,185 @@
+"""The monitor of one series: rows in, events out."""
+
+import time
+from dataclasses import replace
+from datetime import UTC, datetime, timezone, tzinfo
+from typing import Any
+
+import numpy as np
+
+from offbeat.core.arrays import Floats, Floats32, Ints
+from offbeat.core.series import NO_TIME, microseconds, on_wall_clock, zone_from_text, zone_text
+from offbeat.engine.incidents.describing import Describer
+from offbeat.engine.incidents.incident import Event
+from offbeat.engine.model.series_model import SeriesModel
+from offbeat.engine.monitor import state
+from offbeat.engine.monitor.admission import FEED_CLOCK, STRAY_ROWS, admit
+from offbeat.engine.monitor.strays import LATE, StrayFilter
+from offbeat.engine.options import Options
+from offbeat.engine.passes.online import OnlinePass
+from offbeat.engine.rows.clock import DAY
+from offbeat.engine.rows.counters import new_readings
+from offbeat.engine.rows.rows import PLACE, Records, held_values, join_history, joined
+from offbeat.engine.scan.signals import PAUSE
+from offbeat.io.feed.cells import moment
+from offbeat.io.feed.matching import require_step
+
+OTHER_ZONE = "Passed over {} whose time has a zone where the first had none, or the other way round."
+STEP_ROWS = 16
+"""The step is checked on so many first rows."""
+
+
+class SeriesMonitor:
+    """Judges the rows that follow a history, or else carries on from a `saved` state."""
+
+    def __init__(self, part: SeriesModel, series: str | None, options: Options, saved: Any = None) -> None:
+        self.part, self.judged, history = part, 0, part.history
+        self.passed_over: list[tuple[str, int, int]] = []
+        """Rows for the caller to note and clear: why, the position of the first, and their count."""
+        self._series, self._options, self._has_occasions = series, options, bool(options.occasions)
+        describer = Describer(series, history.channels, part.clock.step, history.zone, options)
+        self.online = OnlinePass(part.rows(series, options.occasions), part.clock, describer, part.scorer)
+        self.strays = StrayFilter(self.online, self.passed_over)
+        self._clock = np.zeros(1, FEED_CLOCK)
+        self._readings = new_readings([name in history.rates for name in history.channels])
+        self._one = self._buffers(1)
+        self._expect(history.time is not None, history.zone)
+        if saved is None:
+            self.online.start()
+        else:
+            self._restore(saved)
+        self._readings["held"] = held_values(joined(self.online.fitted, self.online.since).values)[-1]
+
+    @property
+    def scores(self) -> Floats32:
+        """The last row's."""
+        return self.online.scores[-1]
+
+    @property
+    def last_time(self) -> int | None:
+        """The time of the last row that was judged."""
+        return self.online.last_place[0] if self.judged and self._is_timed else None
+
+    @property
+    def is_on_time(self) -> bool:
+        """Whether its rows have times to tell silence by, and no gap is open."""
+        return self._is_paced and not any(group.outage == PAUSE for group in self.online.grouper.open)
+
+    def push(
+        self, values: Floats, times: Ints, zone: tzinfo | None, sources: Ints
+    ) -> list[tuple[int, Event]]:
+        """Judge the next rows. `sources` are their input positions; each event comes with its row's."""
+        if not self.judged and not self.strays.holds:
+            self._expect(times[0] != NO_TIME, zone and (self.part.history.zone or zone))
+        if (zone is None) != (self._zone is None):
+            self.passed_over.append((OTHER_ZONE, int(sources[0]), len(sources)))
+            return []
+        if not self._is_paced or self.strays.is_plain(times):
+            return self._run(values, times, sources)
+        runs = self.strays.runs(values, times, sources)
+        return [(max(source, told), event) for run, told in runs for source, event in self._run(*run)]
+
+    def finish(self) -> list[tuple[int, Event]]:
+        """Judge the row that waits for a later one, if any."""
+        return [] if (run := self.strays.last()) is None else self._run(*run)
+
+    def silence(self, lasted: int) -> list[Event]:
+        """Note that no row has come for so many microseconds."""
+        if not self._is_paced:
+            return []
+        first = self.online.last_place
+        if not self.judged:
+            began = moment(datetime.fromtimestamp(round(time.time() - lasted / 1e6), self._zone))[0]
+            first = next((group.members[0].first for group in self.online.grouper.open), (began, 0))
+        now = np.zeros(1, PLACE)
+        now["time"], now["absent"] = first[0] + lasted, max(lasted / self.part.clock.step - 1, 0)
+        self._options.occasions.mark(now, self._series, self._zone, self.part.clock.step)
+        return self.online.silence(first, lasted, float(now["absent"][0] - now["excused"][0]))
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "judged": self.judged,
+            "zone": zone_text(self._zone),
+            "clock": {name: self._clock[name].item() for name in state.CLOCK_FIELDS},
+            "counters": {name: self._readings[name].copy() for name in state.COUNTER_FIELDS},
+            "waiting": {"values": self.strays.values, "place": self.strays.place.tolist()}
+            if self.strays.holds
+            else None,
+            **state.pass_as_data(self.online),
+        }
+
+    def _restore(self, saved: dict[str, Any]) -> None:
+        self._expect(bool(saved["clock"]["is_timed"]), zone_from_text(saved["zone"]))
+        self.judged = saved["judged"]
+        for name in state.CLOCK_FIELDS:
+            self._clock[name] = saved["clock"][name]
+        for name in state.COUNTER_FIELDS:
+            self._readings[name] = saved["counters"][name]
+        if saved["waiting"]:
+            self.strays.values[:], self.strays.place[:] = (
+                saved["waiting"]["values"],
+                saved["waiting"]["place"],
+            )
+        state.resume_pass(self.online, saved)
+
+    def _expect(self, is_timed: bool, zone: tzinfo | None) -> None:
+        """Before the first row, say whether the rows have times, and in which zone to tell them."""
+        grid, clock, last = self.part.clock, self._clock[0], self.online.history.places[-1]
+        self._is_timed, self._is_paced, self._zone = is_timed, bool(is_timed and grid.step), zone
+        self._options.least_duration(self._is_paced)
+        self.online.describer = replace(self.online.describer, zone=zone)
+        clock["is_timed"], clock["is_naive"], clock["slot"] = is_timed, zone is None, last["slot"]
+        clock["step"], clock["width"], clock["origin"] = grid.step, grid.width, grid.origin
+        clock["time"], clock["since_pause"], clock["ahead"] = NO_TIME, STRAY_ROWS + 1, 0
+
+    def _run(self, values: Floats, times: Ints, sources: Ints) -> list[tuple[int, Event]]:
+        if self.judged < STEP_ROWS and self._is_timed:
+            earlier = [self.online.place(self.online.rows - back)[0] for back in range(self.judged, 0, -1)]
+            if len(seen := np.unique(np.maximum.accumulate([*earlier, *times[:1000]]))) >= STEP_ROWS:
+                require_step(self.part.history, seen[:STEP_ROWS])
+        times, sources = np.ascontiguousarray(times, np.int64), np.ascontiguousarray(sources, np.int64)
+        places, rates, held = self._one if len(values) == 1 else self._buffers(len(values))
+        wall = times if self._zone is None or self._zone is UTC else self._on_wall(times)
+        count = admit(
+            np.ascontiguousarray(values, float),
+            times,
+            wall,
+            sources,
+            self._clock,
+            self._readings,
+            places,
+            rates,
+            held,
+        )
+        if count < len(values):
+            self.passed_over.append(
+                (LATE, int(np.setdiff1d(sources, places["source"][:count])[0]), len(values) - count)
+            )
+            if not count:
+                return []
+            places, rates, held = places[:count], rates[:count], held[:count]
+        if self._has_occasions:
+            self._options.occasions.mark(places, self._series, self._zone, self.part.clock.step)
+        if not self.judged:
+            join_history(places, self.online.history.places[-1], self.part.clock)
+        self.judged += count
+        return self.online.push(places, rates, held)
+
+    def _buffers(self, count: int) -> tuple[Records, Floats, Floats]:
+        shape = count, len(self._readings)
+        return np.zeros(count, PLACE), np.empty(shape), np.empty(shape)
+
+    def _on_wall(self, times: Ints) -> Ints:
+        first, last = (times.item(),) * 2 if len(times) == 1 else (int(times.min()), int(times.max()))
+        ahead = self._ahead(first)
+        if (
+            first == last
+            or isinstance(self._zone, timezone)
+            or (last - first < 7 * DAY and ahead == self._ahead(last))
+        ):
+            return times + ahead
+        return microseconds(on_wall_clock(times.view("M8[us]"), self._zone))
+
+    def _ahead(self, moment: int) -> int:
+        offset = datetime.fromtimestamp(min(max(moment // 10**6, 0), 2**37), self._zone).utcoffset()
+        return round(offset.total_seconds()) * 10**6 if offset else 0

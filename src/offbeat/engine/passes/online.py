@@ -1,0 +1,268 @@
+"""The engine on rows that follow a history: the same baseline, scan, judge and grouper, with no lookahead."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import groupby, pairwise
+from typing import Literal
+
+import numpy as np
+
+from offbeat.core.arrays import Floats
+from offbeat.detectors.trailing import Trailing
+from offbeat.engine.baseline.baseline import fit_baseline
+from offbeat.engine.baseline.steps import patience_for, settling_rows
+from offbeat.engine.incidents.describing import Described, Describer
+from offbeat.engine.incidents.grouping import GROUPED, Group, Grouper, Member
+from offbeat.engine.incidents.incident import Event
+from offbeat.engine.incidents.near_misses import NearMisses
+from offbeat.engine.judge.judge import Candidate
+from offbeat.engine.passes.bands import Bands
+from offbeat.engine.passes.buffer import RowBuffer
+from offbeat.engine.passes.offline import OfflinePass
+from offbeat.engine.rows.clock import Clock
+from offbeat.engine.rows.rows import SHORTEST_GAP, Place, Records, Rows, held_values, joined
+from offbeat.engine.scan.signals import KINDS, LEVEL, PAUSE, STUCK
+
+KEPT_ROWS = 2**15
+"""The baseline is fitted again to at most so many of the latest rows, or to as many as the history had."""
+SCORER_ROWS = 2**12
+"""The detector then starts again from so many."""
+RESTLESS = 4
+"""It is fitted again when the rows have grown much, when a change has lasted, and after so many incidents."""
+_NO_SCORES = np.empty((0, 0), np.float32)
+
+Events = list[tuple[int, Event]]
+"""Each with the input position of the row that gave it."""
+
+
+class OnlinePass:
+    """Rows are numbered from the history's first. Without `scorers`, they come with their scores.
+
+    All that it holds follows from `fitted`, which starts at row `first`, the rows `since`, and the grouper.
+    It is fitted again only between blocks of rows, so the events do not depend on how rows are chunked.
+    """
+
+    def __init__(
+        self, history: Rows, clock: Clock, describer: Describer, scorers: Callable[[Floats], Trailing] | None
+    ) -> None:
+        self.history, self.clock, self.describer = history, clock, describer
+        self.grouper, self.near_misses, self.incidents_since = (
+            Grouper(clock, self.place, False),
+            NearMisses(),
+            0,
+        )
+        self.grouper.closed = dict.fromkeys(range(history.values.shape[1]), len(history))
+        self.on_rows: Callable[[Bands], None] | None = None
+        """Is given the baseline of each run of judged rows."""
+        self.on_incident: Callable[[Described], None] | None = None
+        """Is given each incident as it closes."""
+        self.scores = np.full(history.values[-1:].shape, np.nan, np.float32)
+        """The detector's, of the latest rows."""
+        self._scorers, self._settling = scorers, settling_rows(clock)
+        self.scorer = scorers(held_values(history.values)) if scorers else None
+        if self.scorer:
+            history.places["score"] = self.scorer.held_out.max(axis=1)
+
+    def start(self, fitted: Rows | None = None, first: int = 0, since: Rows | None = None) -> OfflinePass:
+        """From the history, or else from where another pass was."""
+        offline = self._fit(fitted or self.history, first)
+        if since and self.scorer:
+            self.scorer.resume(held_values(joined(self.fitted, since).values)[-len(since) :])
+        while since:
+            block, since = since[: self.buffer.room], since[self.buffer.room :]
+            self.buffer.add(block.places, block.values, _NO_SCORES)
+            if not self.buffer.room:
+                self._rewind()
+        return offline
+
+    @property
+    def rows(self) -> int:
+        return self.buffer.offset + self.buffer.used
+
+    @property
+    def since(self) -> Rows:
+        return joined(*self._blocks, self.buffer.block)
+
+    @property
+    def last_place(self) -> Place:
+        return self.place(self.rows - 1)
+
+    @property
+    def longest_pause(self) -> float:
+        """The most rows that are absent at a time in a healthy feed."""
+        return self.buffer.scanner.runs["thresholds"][0, PAUSE - STUCK].item()
+
+    def place(self, row: int) -> Place:
+        if row >= self.buffer.offset:
+            return self.buffer.rows.place(row - self.buffer.offset)
+        return joined(self.fitted, self.since).place(max(row - self.first, 0))
+
+    def push(self, places: Records, values: Floats, held: Floats) -> Events:
+        """Judge the next rows. `held` has no missing values."""
+        buffer = self.buffer
+        if len(places) > buffer.room:
+            edges = [0, *range(buffer.room, len(places), self._block_rows), len(places)]
+            return [
+                event for a, b in pairwise(edges) for event in self.push(places[a:b], values[a:b], held[a:b])
+            ]
+        if self.scorer:
+            self.scores = self.scorer.push(held)
+        found = buffer.add(places, values, self.scores if self.scorer else _NO_SCORES)
+        events = self._group(found) if found is not None or self.grouper.open else []
+        if self.on_rows:
+            self.on_rows(self.bands(len(places)))
+        return events if buffer.room else events + self._end_block()
+
+    def bands(self, count: int) -> Bands:
+        """Of so many of the latest rows, as far as they follow the history and are still at hand."""
+        buffer = self.buffer
+        rows = slice(buffer.used - min(count, buffer.used, self.rows - len(self.history)), buffer.used)
+        return Bands.of(
+            buffer.rows[rows], buffer.baseline[rows], buffer.scanner, buffer.model, self.describer
+        )
+
+    def standing(self) -> list[Event]:
+        """The open incidents as they are now."""
+        return [self._event(group, "open") or group.event for group in self.grouper.open if group.event]
+
+    def describe(self, group: Group) -> Described | None:
+        return self.describer.describe(group, self.buffer.recent)
+
+    def silence(self, first: Place, lasted: int, absent: float) -> list[Event]:
+        """Open a gap, or lengthen it, if too many rows are `absent` in the microseconds after `first`."""
+        if (severity := absent / self.longest_pause) <= self.describer.options.threshold:
+            return []
+        if (group := next((group for group in self.grouper.open if group.outage == PAUSE), None)) is None:
+            self.grouper.open.append(group := Group())
+        last, row = (first[0] + lasted, first[1]), self.rows
+        group.members = [Member(PAUSE, 0, 0, row - 1, row + 1, first, last, severity, row, first, 0, 0, 2)]
+        group.measure()
+        return [event for _, event in self._open(row - 1)]
+
+    @property
+    def _block_rows(self) -> int:
+        return max(self._settling // 4, 8)
+
+    def _fit(self, rows: Rows, first: int) -> OfflinePass:
+        is_history = first + len(rows) == len(self.history)
+        if self._scorers and not is_history:
+            self.scorer = self._scorers(held_values(rows.values)[-SCORER_ROWS:])
+        offline = OfflinePass.of(rows, self.clock, fit_baseline(rows, self.clock, False, is_history), False)
+        if is_history:
+            offline.scanner.runs["value"], offline.scanner.runs["blanks"] = np.nan, 0
+        self.fitted, self.first, self._blocks = rows, first, list[Rows]()
+        self.buffer = RowBuffer(offline, first, self._block_rows)
+        return offline
+
+    def _group(self, found: Records | None) -> Events:
+        events: Events = []
+        for group in self.grouper.open:
+            if group.outage == PAUSE:  # rows have come, and they show whether they were only held up
+                pause, after = group.members[0], self.buffer.rows.places[group.stop - 1 - self.buffer.offset]
+                pause.last = (
+                    int(after["time"]) if after["absent"] > SHORTEST_GAP else pause.last[0],
+                    int(after["source"]),
+                )
+                pause.severity = 0 if after["absent"] > self.longest_pause else pause.severity
+        if found is not None:
+            if (first := len(self.history) - self.buffer.offset) >= 0 and self.buffer.rows.places[first][
+                "restarts"
+            ] == 1:
+                self.grouper.disturbed = max(
+                    self.grouper.disturbed, len(self.history)
+                )  # the detector saw a jump
+            judged = self.buffer.judge(found, self.buffer.offset)
+            best = Candidate._make(judged[judged["severity"].argmax()].item())
+            if (
+                not self.grouper.open
+                and self.near_misses.least * self.describer.options.threshold < best.severity < GROUPED
+            ):
+                self.near_misses.offer(self.describe(self.grouper.alone(best)))
+            judged = judged[(judged["severity"] >= GROUPED) | judged["is_large"]]
+            order = np.lexsort((judged["stop"], judged["start"], -judged["severity"], judged["known"]))
+            for row, candidates in groupby(
+                map(Candidate._make, judged[order].tolist()), lambda one: one.known
+            ):
+                events += self._close(row)
+                for one in candidates:
+                    self.grouper.add(one, one.kind == LEVEL and self.buffer.is_return(one))
+                events += self._open(row)
+        return events + self._close(self.rows)
+
+    def _open(self, row: int) -> Events:
+        events = []
+        for group in self.grouper.open:
+            if not group.event and not group.is_return and group.severity >= self.describer.options.threshold:
+                group.event = self._event(group, "open")
+                events += [(self.place(row)[1], group.event)] if group.event else []
+        return events
+
+    def _close(self, rows: int) -> Events:
+        due = sorted(
+            (group for group in self.grouper.open if self.grouper.closes(group) <= rows),
+            key=self.grouper.closes,
+        )
+        return [event for group in due for event in self._end(group, self.grouper.closes(group) - 1)]
+
+    def _end(self, group: Group, row: int) -> Events:
+        self.grouper.close(group, row + 1 if group.is_lasting else None)
+        if group.is_return and 8 * (group.stop - group.start) > self._settling:
+            return []
+        self.incidents_since += group.severity >= 1 and group.outage is None
+        self.near_misses.offer(described := self.describe(group))
+        if self.on_incident and described and described.incident.severity >= 1:
+            self.on_incident(described)
+        closed = self._event(group, "closed") or (group.event and replace(group.event, status="closed"))
+        events = [] if not closed else [closed] if group.event else [replace(closed, status="open"), closed]
+        return [(self.place(row)[1], event) for event in events]
+
+    def _event(self, group: Group, status: Literal["open", "closed"]) -> Event | None:
+        described = self.describe(group)
+        if not described or (described.incident.severity < 1 and not group.event):
+            return None
+        incident = described.incident
+        key = ascii(
+            (incident.series, incident.start, incident.channels[0], group.outage and KINDS[group.outage])
+        )
+        id = group.event.id if group.event else hashlib.blake2b(key.encode(), digest_size=8).hexdigest()
+        return Event(**vars(incident), id=id, status=status)
+
+    def _rewind(self) -> None:
+        self._blocks.append(joined(self.buffer.block))
+        self.buffer.rewind()
+
+    def _end_block(self) -> Events:
+        """Fit again if it is time."""
+        self._rewind()
+        channels, since = self.buffer.model.channels, self.rows - self.first - len(self.fitted)
+        has_lasted = channels["steady"].max() >= self._settling or channels["away"].max() >= patience_for(
+            self.rows - self.first, self.clock
+        )
+        grown = min(
+            len(self.fitted) * (1 if len(self.fitted) < SCORER_ROWS else 3), max(KEPT_ROWS, len(self.history))
+        )
+        is_restless = self.incidents_since >= RESTLESS and since >= max(len(self.fitted) / 8, self.clock.day)
+        if not (is_restless or since >= grown or (has_lasted and since >= self._settling / 2)):
+            return []
+        rows = joined(self.fitted, self.since)
+        dropped, self.incidents_since = max(len(rows) - max(KEPT_ROWS, len(self.history)), 0), 0
+        self._fit(joined(rows[dropped:]), self.first + dropped)
+        return self._settle()
+
+    def _settle(self) -> Events:
+        """Close the incidents of the changes that the new baseline takes as lasting."""
+        events: Events = []
+        onsets = {k: self.first + steps[-1].onset for k, steps in enumerate(self.buffer.model.steps) if steps}
+        for group in self.grouper.open:
+            lasting = [
+                k
+                for k, row in onsets.items()
+                if group.moves(k) and group.start < row + self._settling / 2 < group.stop
+            ]
+            for channel in [] if group.is_return else lasting:
+                if group.moves(channel):
+                    self.grouper.cut(group, channel, onsets[channel])
+            if lasting and (group.is_return or self.grouper.closes(group) <= self.rows):
+                events += self._end(group, self.rows - 1)
+        return events

@@ -1,0 +1,1 @@
+"""From a path or a stream of bytes to a table."""

@@ -1,0 +1,1 @@
+"""The jobs for those who compare or write detectors: bench, evaluate, inject and discover."""

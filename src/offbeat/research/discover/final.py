@@ -1,0 +1,90 @@
+"""Was the search worth it? The winner meets the built-in detectors on anomalies that it has not seen."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from offbeat.core.arrays import Floats, mean_interval
+from offbeat.core.errors import InputError, MissingExtraError, OffbeatError
+from offbeat.core.progress import Listener
+from offbeat.core.sandbox import ProgramError
+from offbeat.detectors import REGISTRY, Detector, detector
+from offbeat.research.discover import harness
+from offbeat.research.discover.search import FOUND, Search
+
+NETWORKS = ("mscad", "care")
+MOST_SERIES_FOR_NETWORKS = 5
+"""They train on each series, which takes a quarter of a minute."""
+_LEAST_FOR_AN_INTERVAL = 5
+
+
+@dataclass(frozen=True)
+class Standing:
+    name: str
+    score: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Report:
+    standings: list[Standing]
+    """Best first."""
+    verdict: str
+    notes: list[str]
+
+
+def report(search: Search, also: Mapping[str, Detector], progress: Listener) -> Report:
+    winner, injections = search.best, search.load("report")
+    rivals, notes = _rivals(len(injections[0]), also)
+    progress(0, len(rivals) + 1, f"Scoring {FOUND}")
+    try:
+        results = {FOUND: harness.run_program(winner.program, injections, search.limits)}
+    except ProgramError as error:
+        raise OffbeatError(f"The winner failed on the unseen anomalies ({error}); search on.") from None
+    for done, (name, other) in enumerate(rivals.items(), 1):
+        progress(done, len(rivals) + 1, f"Scoring {name}")
+        try:
+            results[f"./{name}" if name == FOUND else name] = harness.run_detector(other, injections)
+        except InputError as error:
+            notes.append(f"Left out {name}: {error}")
+
+    standings = [
+        Standing(name, float(figures.mean()), seconds) for name, (figures, seconds) in results.items()
+    ]
+    standings.sort(key=lambda standing: -standing.score)
+    rival = next(standing.name for standing in standings if standing.name != FOUND)
+    if any(earlier["winner"] != winner.number for earlier in search.ledger.reports):
+        notes.append("An earlier report used these anomalies; if it guided later tries, this one flatters.")
+    search.ledger.add_report(
+        {"winner": winner.number, "scores": {one.name: round(one.score, 6) for one in standings}}
+    )
+    if winner.number == 0:
+        return Report(standings, f"No try beat the seed, so {FOUND} is still a plain z-score.", notes)
+    return Report(standings, _verdict(results[FOUND][0] - results[rival][0], rival), notes)
+
+
+def _rivals(series: int, also: Mapping[str, Detector]) -> tuple[dict[str, Detector], list[str]]:
+    """The built-in detectors and those asked for; and notes on the networks that were left out."""
+    rivals = {name: detector(name) for name in REGISTRY if name not in NETWORKS} | dict(also)
+    asked = {spec.split()[0].lower() for spec in also}
+    if not (networks := [name for name in NETWORKS if name not in asked]):
+        return rivals, []
+    left_out = f"Left out {' and '.join(networks)}"
+    if series > MOST_SERIES_FOR_NETWORKS:
+        options = " ".join(f"--against {name}" for name in networks)
+        return rivals, [f"{left_out}, as training on {series:,} series takes long; report with {options}."]
+    try:
+        return rivals | {name: detector(name) for name in networks}, []
+    except MissingExtraError:
+        return rivals, [f"{left_out}, for lack of the torch extra."]
+
+
+def _verdict(gains: Floats, rival: str) -> str:
+    """From a bootstrap over the cases."""
+    gap = f"{FOUND} is {abs(gains.mean()):.3f} {'above' if gains.mean() > 0 else 'below'} {rival}"
+    if len(gains) < _LEAST_FOR_AN_INTERVAL:
+        return f"{gap}, on too few cases to trust; start again with more --injections."
+    low, high = mean_interval(gains)
+    gap += f" (95% interval {low:+.3f} to {high:+.3f})"
+    if low > 0:
+        return f"{gap}: it is better on synthetic anomalies; try both on a real fault before you switch."
+    return f"{gap}: " + (f"keep to {rival}." if high < 0 else "the difference may be chance.")

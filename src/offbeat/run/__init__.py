@@ -1,0 +1,1 @@
+"""The jobs on whole inputs: detect and fit, over one series or a fleet."""

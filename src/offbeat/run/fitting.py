@@ -1,0 +1,110 @@
+"""`offbeat.fit`: learn a model from whatever `detect` can read."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, Unpack
+
+from offbeat.core import workers
+from offbeat.core.errors import InputError
+from offbeat.core.progress import Listener
+from offbeat.core.series import Series
+from offbeat.detectors import Detector
+from offbeat.engine.model import detector_record
+from offbeat.engine.model.learning import learn
+from offbeat.engine.model.model import Model
+from offbeat.engine.model.series_model import SeriesModel
+from offbeat.engine.rows.occasions import Occasions
+from offbeat.io import ReadOptions
+from offbeat.io.files.inputs import find_inputs
+from offbeat.io.prometheus import take_query
+from offbeat.run import detecting
+from offbeat.run.job import Job, explained
+from offbeat.run.notes import attributed, reading_notes
+
+SERIES_PER_JOB, FEWEST_JOBS = 16, 32
+
+Outcome = tuple[SeriesModel, list[str]] | str
+
+
+def fit(
+    data: Any = None,
+    *,
+    detector: str | Detector | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    holidays: str | None = None,
+    planned: Any = None,
+    prometheus: str | None = None,
+    query: str | None = None,
+    since: Any = None,
+    until: Any = None,
+    step: Any = None,
+    jobs: int | None = None,
+    progress: Listener | None = None,
+    **reading: Unpack[ReadOptions],
+) -> Model:
+    """Learn what is normal from a history. The arguments are those of `detect`; each id is learnt by itself.
+
+    >>> import numpy as np
+    >>> model = fit(np.random.default_rng(0).normal(size=2000))
+    >>> [(event.status, event.kind) for event in model.monitor().update([0.5, 25.0])]
+    [('open', 'spike')]
+
+    Raises:
+        InputError: Nothing could be learnt. If only some series could not, they are in `unfitted`.
+    """
+    asked = {"prometheus": prometheus, "query": query, "since": since, "until": until, "step": step}
+    inputs = find_inputs(take_query(asked, data is not None) or data)
+    job = Job.of(detector=detector, parameters=parameters, holidays=holidays, planned=planned, **reading)
+    unfitted, occasions = job.scorer(), job.options.occasions
+    failed: dict[str, str] = {}
+    own_notes: dict[str | None, list[str]] = {}
+    notes = dict.fromkeys(inputs.notes)
+    histories = list(detecting.histories(inputs, reading, failed))  # the model will hold them all anyway
+    for series in histories:
+        if series.id in own_notes:
+            raise InputError(f"Two inputs hold the series {series.id!r}; leave one out, or rename it.")
+        shared, own_notes[series.id] = reading_notes(series)
+        notes.update(dict.fromkeys(shared))
+
+    size = min(SERIES_PER_JOB, len(histories) // FEWEST_JOBS + 1)
+    batches = [histories[first : first + size] for first in range(0, len(histories), size)]
+    outcomes: dict[str | None, Outcome] = {}
+    for batch, learnt in workers.as_finished(
+        partial(_learn_each, detector=unfitted, occasions=occasions), batches, jobs, _died
+    ):
+        outcomes.update(zip((series.id for series in batch), learnt, strict=True))
+        if progress:
+            progress(len(outcomes), len(histories), "Learning")
+
+    parts = {}
+    for id, own in own_notes.items():
+        if isinstance(outcome := outcomes[id], str):
+            failed[id or ""] = outcome
+        else:
+            parts[id] = outcome[0]
+            own += outcome[1]
+    if not parts:
+        name, why = next(iter(failed.items()))
+        raise InputError(why if len(failed) == 1 else f"No series could be learnt; for {name}: {why}")
+    if len(orders := {series.day_order for series in histories} - {None}) == 1:
+        reading["day_order"] = orders.pop()
+    described = detector_record.describe(
+        unfitted, None if isinstance(detector, Detector) else dict(parameters or {})
+    )
+    return Model(parts, described, reading, [*notes, *attributed(own_notes)], failed, occasions)
+
+
+def _learn_each(batch: list[Series], detector: Detector, occasions: Occasions) -> list[Outcome]:
+    outcomes: list[Outcome] = []
+    for series in batch:
+        try:
+            outcomes.append(learn(series, detector, occasions))
+        except Exception as error:  # even a fault in a detector must not cost the other series
+            if series.id is None and not isinstance(error, InputError):
+                raise
+            outcomes.append(explained(error))
+    return outcomes
+
+
+def _died(batch: list[Series]) -> list[Outcome]:
+    return ["The process that was learning it died; try --jobs 1."] * len(batch)
