@@ -2,12 +2,12 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
-from types import FrameType
+import threading
 
-_FRAGILE = ("importlib", "numba", "llvmlite")
-"""Inside these, a KeyboardInterrupt may be swallowed, or come out as another error."""
+_SECONDS_TO_TIDY_UP = 3
 
 
 def run() -> None:
@@ -16,10 +16,10 @@ def run() -> None:
     atexit.register(gc.freeze)
     hears_ctrl_c = signal.getsignal(signal.SIGINT) is signal.default_int_handler  # a background job does not
     try:
-        if hears_ctrl_c:
-            signal.signal(signal.SIGINT, _interrupt)
         from offbeat.cli import main, say_when_compiling
 
+        if hears_ctrl_c:
+            signal.signal(signal.SIGINT, _interrupt)
         say_when_compiling()
         main(prog_name="offbeat")
     except KeyboardInterrupt:
@@ -29,22 +29,17 @@ def run() -> None:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
-def _interrupt(number: int, frame: FrameType | None) -> None:
-    """Raise KeyboardInterrupt once the import or compilation in hand is over; or at once, if asked twice."""
-    outermost = None
-    while frame:
-        if str(frame.f_globals.get("__name__")).partition(".")[0] in _FRAGILE:
-            outermost = frame
-        frame = frame.f_back
-    if outermost is None or sys.getprofile():
-        sys.setprofile(None)
-        raise KeyboardInterrupt
+def _interrupt(*_: object) -> None:
+    """An import or the compiler may swallow the exception, or turn it into another, so a timer backs it up."""
+    from offbeat.cli.streams import INTERRUPTED, interrupted
 
-    def on_event(frame: FrameType, event: str, _: object) -> None:
-        if frame is outermost and event == "return":
-            raise KeyboardInterrupt
-
-    sys.setprofile(on_event)
+    interrupted.set()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    sys.unraisablehook = lambda _: None
+    timer = threading.Timer(_SECONDS_TO_TIDY_UP, os._exit, [INTERRUPTED])
+    timer.daemon = True
+    timer.start()
+    raise KeyboardInterrupt
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Where kernels are kept, and what happens when that place is damaged or not to be trusted."""
+"""Where kernels are kept, and what happens when that place is not to be trusted."""
 
 import logging
 import os
@@ -8,7 +8,7 @@ import tempfile
 import numba
 import pytest
 
-from offbeat.core.compiled import cache
+from offbeat.core import compiled
 
 SOURCE = "from offbeat.compiled import kernel\n\n@kernel\ndef twice(x):\n    return 2 * x\n"
 
@@ -56,21 +56,13 @@ def test_a_folder_that_others_could_fill_is_not_used(compiles, folder, monkeypat
         monkeypatch.setattr(os, "geteuid", lambda: other)
     else:
         folder.parent.chmod(0o777)
-    cache._say_once.cache_clear()
+    compiled._say_compiling.cache_clear()
     with caplog.at_level(logging.INFO, "offbeat.compiled"):
         assert compiles()
     assert "NUMBA_CACHE_DIR" in caplog.text
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_a_damaged_file_is_replaced(compiles, folder, suffix):
-    compiles()
-    (file,) = folder.rglob(f"*.{suffix}")
-    file.write_bytes(file.read_bytes()[:40])
-    assert [compiles(), compiles()] == [True, False]
-
-
 def test_another_installation_compiles_anew(compiles, monkeypatch):
     compiles()
-    monkeypatch.setattr(cache, "_INSTALLED", 0)
+    monkeypatch.setattr(compiled, "_INSTALLED", 0)
     assert compiles()

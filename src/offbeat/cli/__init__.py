@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from offbeat.cli.streams import CANNOT_CHECK, INTERRUPTED, PIPE_CLOSED, say_error
+from offbeat.cli.streams import CANNOT_CHECK, INTERRUPTED, PIPE_CLOSED, interrupted, say_error
 from offbeat.core.errors import OffbeatError
 from offbeat.core.escaping import printable
 
@@ -32,6 +32,8 @@ def _exit_statuses() -> Iterator[None]:
             yield
             return
         finally:
+            if interrupted.is_set():
+                raise KeyboardInterrupt
             sys.stdout.flush()
     except click.exceptions.Exit:
         raise

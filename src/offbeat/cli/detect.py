@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from offbeat.cli import options as shared
+from offbeat.cli.outputs import require_detect_outputs
 from offbeat.cli.streams import (
     CANNOT_CHECK,
     INCIDENTS_FOUND,
@@ -16,8 +17,7 @@ from offbeat.cli.streams import (
     say_errors,
     say_notes,
 )
-from offbeat.core.errors import InputError
-from offbeat.core.files import atomic_text, require_safe_outputs
+from offbeat.core.files import atomic_text
 
 if TYPE_CHECKING:
     from offbeat.run.detecting import Run
@@ -71,7 +71,7 @@ def command(
 
         query = shared.take_prometheus(options, has_files=bool(names))
         inputs = find_inputs(query or names)
-        _check_outputs(
+        require_detect_outputs(
             [*inputs.paths, *filter(None, [options["model"], options["planned"]])], scores, baseline, report
         )
         job = Job.of(**options)
@@ -105,25 +105,6 @@ def command(
         sys.exit(CANNOT_CHECK)
     if exit_code and findings.incidents:
         sys.exit(INCIDENTS_FOUND)
-
-
-def _check_outputs(sources: list[str], scores: str | None, baseline: str | None, report: str | None) -> None:
-    from offbeat.io.files.inputs import TABLE_SUFFIXES
-
-    if "-" in (scores, baseline, report):
-        raise InputError(
-            "Standard output carries the incidents; give --scores, --baseline and --report a file name."
-        )
-    require_safe_outputs({"--scores": scores, "--baseline": baseline, "--report": report}, sources)
-    if scores:
-        shared.require_own_csv("--scores", scores, r"(input,)?row,(series,)?(time,)?score")
-    if baseline:
-        shared.require_own_csv("--baseline", baseline, shared.BASELINE_HEADER)
-    # `--report *.csv`, with the report's name forgotten, would put a page in place of the first table.
-    if report and report.lower().endswith(TABLE_SUFFIXES):
-        raise InputError(
-            f"The report is a web page, so it cannot be {report}; give a name that ends in .html."
-        )
 
 
 def _write_outputs(

@@ -2,7 +2,6 @@
 
 import ast
 import csv
-import os
 import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -14,8 +13,6 @@ from offbeat.core.errors import InputError
 if TYPE_CHECKING:
     from offbeat.io import ReadOptions
     from offbeat.io.prometheus import Prometheus
-
-BASELINE_HEADER = "series,row,time,channel,observed,expected,lower,upper"
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -201,24 +198,3 @@ def take_prometheus(options: dict[str, Any], has_files: bool) -> "Prometheus | N
     if not has_files and not any(options.get(name) for name in ("prometheus", "query")):
         raise click.UsageError("Name an input, or give --prometheus and --query.")
     return take_query(options, has_files)
-
-
-def require_own_csv(option: str, name: str, header: str, is_added_to: bool = False) -> None:
-    """Refuse a name that is not a CSV file's, or a file that holds a table without this header."""
-    from offbeat.core.files import expanded
-    from offbeat.io.files.inputs import TABLE_SUFFIXES
-
-    what = option.lstrip("-")
-    if name == "-":
-        raise InputError(f"Standard output carries the incidents; give {option} a file name.")
-    if name.lower().endswith(TABLE_SUFFIXES) and not name.lower().endswith(".csv"):
-        raise InputError(f"{option} writes plain CSV, so it cannot be {name}; give a name that ends in .csv.")
-    # `--scores *.csv`, with the scores' name forgotten, would put them in place of the first table.
-    if os.path.isfile(path := expanded(name)):  # noqa: PTH113 (Path raises for a name that is too long)
-        with path.open("rb") as file:
-            lines = file.read(2**16).splitlines()
-        is_table = len(lines) > (0 if is_added_to else 10) or sum(map(len, lines)) > 2**12
-        if is_table and not re.fullmatch(header.encode(), lines[0]):
-            raise InputError(
-                f"{name} holds data other than {what}; give {option} another name, or delete it."
-            )

@@ -1,6 +1,7 @@
 """Exit statuses, and what goes to standard error: errors, notes and progress."""
 
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -13,6 +14,8 @@ INCIDENTS_FOUND = 1
 CANNOT_CHECK = 2
 INTERRUPTED = 130
 PIPE_CLOSED = 141
+interrupted = threading.Event()
+"""Set by Ctrl-C, whatever then becomes of its exception."""
 
 MOST_ON_A_TERMINAL = 20
 _STRAY_SHARE = 0.01

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from offbeat.cli import options as shared
+from offbeat.cli.outputs import require_own_baseline
 from offbeat.cli.streams import CANNOT_CHECK, INTERRUPTED, are_too_many, say_errors, say_note
 from offbeat.core.errors import InputError
 from offbeat.core.files import expanded, require_safe_outputs
@@ -66,7 +67,7 @@ def command(
         {"--state": state, "--baseline": baseline}, [model, name or "-", options["planned"] or "-"]
     )
     if baseline:
-        shared.require_own_csv("--baseline", baseline, shared.BASELINE_HEADER, is_added_to=True)
+        require_own_baseline(baseline, is_added_to=True)
     reading = shared.take_reading(options)
     monitor = load(model, detector).monitor(state=state, **options, **reading)
     has_ids = bool(prometheus) or reading.get("id", "none") != "none"

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offbeat.core.arrays import Bools, Floats, Ints
+from offbeat.core.notes import Note
 
 NO_TIME = np.iinfo(np.int64).min
 """In place of a time in microseconds, for a row that has none."""
@@ -37,7 +38,7 @@ class Series:
     step: np.timedelta64 | None = None
     """The usual distance between rows."""
     id: str | None = None
-    notes: list[str] = field(default_factory=list)
+    typed_notes: list[Note] = field(default_factory=list)
     clock_skips: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     """With no zone known, the rows that follow the hour skipped when clocks go forward: not gaps."""
     blank_channels: list[str] = field(default_factory=list)
@@ -50,6 +51,11 @@ class Series:
     """`dmy` or `mdy`, if the dates were spelt like 01/02/2025."""
     rates: list[str] = field(default_factory=list)
     """The channels that were counters, and now hold their increase per step."""
+
+    @property
+    def notes(self) -> list[str]:
+        """Every guess and repair."""
+        return list(map(str, self.typed_notes))
 
     def __len__(self) -> int:
         return len(self.values)

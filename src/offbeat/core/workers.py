@@ -8,22 +8,22 @@ import signal
 import sys
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
+from itertools import islice
 from multiprocessing import resource_tracker
 from operator import length_hint
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 
-SECONDS_PER_PROCESS = 1.5
-"""The work that it takes to repay a new process's imports."""
-_SECONDS_TO_JUDGE = 0.1
-_QUEUED = 2  # a process finds its next job waiting
+VALUES_PER_PROCESS = 250_000
+"""What a quick detector checks in the second and a half that repays a new process's imports."""
+SLOW = 50
+"""Any other detector is taken to be so many times as slow."""
 _THREAD_LIMITS = (
     "NUMBA_NUM_THREADS",
     "OMP_NUM_THREADS",
@@ -41,51 +41,26 @@ def cores() -> int:
     return joblib.cpu_count()
 
 
+def worth_starting(values: float, is_quick: bool) -> int:
+    """How many processes so many values repay. A GPU is shared by none."""
+    torch = None if is_quick else sys.modules.get("torch")
+    repaid = int(values * (1 if is_quick else SLOW) / VALUES_PER_PROCESS)
+    return 1 if repaid < 2 or (torch and torch.cuda.is_available()) else min(repaid, cores())
+
+
 def as_finished(
-    work: Callable[[Job], Outcome],
-    jobs: Iterable[Job],
-    processes: int | None,
-    died: Callable[[Job], Outcome],
-    total: int | None = None,
+    work: Callable[[Job], Outcome], jobs: Iterable[Job], processes: int, died: Callable[[Job], Outcome]
 ) -> Generator[tuple[Job, Outcome], None, None]:
     """Each job with its outcome, as they come. Jobs are taken from `jobs` only as they are needed.
 
-    With `processes` None, the first jobs run here and are timed, and the rest get as many processes as
-    they will repay; `total` is their number, if `jobs` has no length. Work that cannot be sent to another
-    process runs here. `died` gives the outcome of a job that has ended its process twice.
+    Work that cannot be sent to another process runs here. `died` gives the outcome of a job that has ended
+    its process twice.
     """
-    left = length_hint(jobs, sys.maxsize) if total is None else total
-    waiting = iter(jobs)
-    if processes is None:
-        processes, left = yield from _trial(work, waiting, left)
-    processes = min(processes, left)
+    processes, waiting = min(processes, length_hint(jobs, processes)), iter(jobs)
     # A daemon, such as a worker of the caller's own pool, may start no processes.
     if processes > 1 and not multiprocessing.current_process().daemon and (packed := _packed(work)):
         yield from _in_processes(work, packed, waiting, processes, died)
     yield from ((job, work(job)) for job in waiting)
-
-
-def _trial(
-    work: Callable[[Job], Outcome], jobs: Iterator[Job], left: int
-) -> Generator[tuple[Job, Outcome], None, tuple[int, int]]:
-    """Run jobs here until processes would pay; then give their number, and that of the jobs left."""
-    seconds = 0.0
-    for timed, job in enumerate(jobs):
-        start = time.perf_counter()
-        outcome = work(job)
-        # The first job also loads the kernels, and compiles them once for all the processes.
-        seconds += (time.perf_counter() - start) * bool(timed)
-        yield job, outcome
-        left -= 1
-        repaid = min(left, int(seconds / max(timed, 1) * left / SECONDS_PER_PROCESS))
-        if seconds > _SECONDS_TO_JUDGE and repaid > 1 and not _holds_gpu():
-            return min(repaid, cores()), left
-    return 1, 0
-
-
-def _holds_gpu() -> bool:
-    torch = sys.modules.get("torch")
-    return torch is not None and torch.cuda.is_initialized()
 
 
 def _packed(value: object) -> bytes | None:
@@ -94,42 +69,6 @@ def _packed(value: object) -> bytes | None:
     with suppress(pickle.PicklingError, TypeError, AttributeError):
         return bytes(dumps(value))
     return None
-
-
-class _Process(Generic[Job]):
-    """A pool breaks as a whole, so each process is a pool of its own."""
-
-    def __init__(self, packed: bytes, threads: int) -> None:
-        self._packed = packed
-        self._limits = {name: _lower(os.environ.get(name, ""), threads) for name in _THREAD_LIMITS}
-        self.queue: deque[tuple[Job, Future[Any]]] = deque()
-        self._start()
-
-    def _start(self) -> None:
-        from joblib.externals.loky import ProcessPoolExecutor
-
-        arguments = self._packed, os.getpid()
-        self._pool = ProcessPoolExecutor(1, env=self._limits, initializer=_prepare, initargs=arguments)
-
-    def give(self, job: Job) -> None:
-        future: Future[Any] = Future()
-        try:
-            with _ctrl_c_held():  # the first job starts the process
-                future = self._pool.submit(_run, _packed(job) or b"")
-        except BrokenExecutor as error:
-            future.set_exception(error)
-        self.queue.append((job, future))
-
-    def restart(self, first: list[Job]) -> None:
-        jobs = first + [job for job, _ in self.queue]
-        self.stop()
-        self.queue.clear()
-        self._start()
-        for job in jobs:
-            self.give(job)
-
-    def stop(self) -> None:
-        self._pool.shutdown(kill_workers=True)
 
 
 @contextmanager
@@ -158,34 +97,44 @@ def _in_processes(
     count: int,
     died: Callable[[Job], Outcome],
 ) -> Iterator[tuple[Job, Outcome]]:
-    processes: list[_Process[Job]] = [_Process(packed, max(1, cores() // count)) for _ in range(count)]
-    retried: list[Job] = []
-    depth = 1
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    limits = {name: _lower(os.environ.get(name, ""), max(1, cores() // count)) for name in _THREAD_LIMITS}
+    # A pool breaks as a whole, so each process is a pool of its own.
+    new_pool = partial(
+        ProcessPoolExecutor, 1, env=limits, initializer=_prepare, initargs=(packed, os.getpid())
+    )
+    pools = [new_pool() for _ in range(count)]
+    running: dict[Future[Any], tuple[int, Job, bool]] = {}
+
+    def give(place: int, job: Job, is_retry: bool = False) -> None:
+        future: Future[Any] = Future()
+        try:
+            with _ctrl_c_held():  # the first job starts the process
+                future = pools[place].submit(_run, _packed(job) or b"")
+        except BrokenExecutor as error:
+            future.set_exception(error)
+        running[future] = place, job, is_retry
+
     try:
-        while True:
-            free = [one for place in range(depth) for one in processes if len(one.queue) <= place]
-            for process, job in zip(free, jobs, strict=False):
-                process.give(job)
-            if not (running := {one.queue[0][1]: one for one in processes if one.queue}):
-                return
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                job, _ = running[future].queue.popleft()
-                if isinstance(future.exception(), BrokenExecutor):
-                    is_first_death = not any(job is other for other in retried)
-                    retried.append(job)
-                    running[future].restart([job] * is_first_death)
-                    if not is_first_death:
-                        yield job, died(job)
-                elif isinstance(future.exception(), _CannotLoadError):
-                    yield job, work(job)
-                else:
-                    outcome, seconds = future.result()
-                    # A long job must not wait behind another while a process is idle.
-                    depth = _QUEUED if seconds < 1 else 1
-                    yield job, outcome
+        for place, job in zip(range(count), jobs, strict=False):
+            give(place, job)
+        while running:
+            future = wait(running, return_when=FIRST_COMPLETED).done.pop()
+            (place, job, is_retry), error = running.pop(future), future.exception()
+            if has_died := isinstance(error, BrokenExecutor):
+                pools[place].shutdown(kill_workers=True)
+                pools[place] = new_pool()
+                if not is_retry:
+                    give(place, job, is_retry=True)
+                    continue
+            for following in islice(jobs, 1):
+                give(place, following)
+            is_stranded = isinstance(error, _CannotLoadError)
+            yield job, died(job) if has_died else work(job) if is_stranded else future.result()
     finally:
-        for process in processes:
-            process.stop()
+        for pool in pools:
+            pool.shutdown(kill_workers=True)
 
 
 def _lower(users_limit: str, share: int) -> str:
@@ -230,6 +179,5 @@ def _work() -> Callable[[Any], Any]:
     return work
 
 
-def _run(job: bytes) -> tuple[Any, float]:
-    work, start = _work(), time.perf_counter()
-    return work(_unpacked(job)), time.perf_counter() - start
+def _run(job: bytes) -> Any:
+    return _work()(_unpacked(job))

@@ -8,6 +8,8 @@ from offbeat.detectors.base import Detector
 from offbeat.detectors.plugins import build, load_class
 
 DEFAULT = "neighbors"
+QUICK = ("neighbors", "spectral", "zscore")
+"""These take microseconds a row. The others train for seconds on each series."""
 
 # Given as text, so that one detector does not import the others' kernels.
 REGISTRY = {

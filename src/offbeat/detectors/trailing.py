@@ -1,16 +1,13 @@
 """Scores for live rows: each from the rows before it, and the same however the rows are chunked."""
 
 import copy
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from offbeat.core.arrays import Floats, Floats32, running_total
 from offbeat.core.errors import InputError
 from offbeat.core.evidence import Evidence
-
-if TYPE_CHECKING:
-    from offbeat.detectors.base import Detector
 
 STANDS_OUT = 3.0
 """Trailing scores are about 1 for an ordinary row, and stand out from this on."""
@@ -39,10 +36,18 @@ class Trailing(Protocol):
         ...
 
 
+class Scorer(Protocol):
+    """What is needed of a detector."""
+
+    def fit(self, history: Floats) -> Self: ...
+
+    def explain(self, x: Floats) -> Evidence: ...
+
+
 class Rescoring:
     """For any detector: score the latest rows again at every hop."""
 
-    def __init__(self, detector: "Detector", history: Floats, calibration: Floats | None) -> None:
+    def __init__(self, detector: Scorer, history: Floats, calibration: Floats | None) -> None:
         self._detector = detector
         self._width = min(CONTEXT, len(history))
         # A detector of windows needs only the last two.
@@ -116,7 +121,7 @@ class Rescoring:
         return np.where(blamed, scores, np.minimum(scores, 1)).astype(np.float32)
 
 
-def _explained(detector: "Detector", rows: Floats) -> Evidence:
+def _explained(detector: Scorer, rows: Floats) -> Evidence:
     evidence = detector.explain(rows)
     evidence.require_scores(len(rows))
     return evidence

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from offbeat.core.arrays import Bools, Floats, Ints
-from offbeat.core.phrases import counted, listed, located, quoted
+from offbeat.core.notes import Note, about_series
+from offbeat.core.phrases import counted, listed, located
 from offbeat.core.series import Series
 from offbeat.io.times import zones
 from offbeat.io.times.strays import find_strays
@@ -26,7 +27,7 @@ class ParsedTable:
     zone: tzinfo | None
     is_local: bool
     """Whether `times` are wall-clock readings, not yet UTC."""
-    notes: list[str]
+    notes: list[Note]
     blank_channels: list[str] = field(default_factory=list)
     units: dict[str, Any] = field(default_factory=dict)
     """By column, for each row."""
@@ -72,7 +73,6 @@ class ParsedTable:
         skips = rows[:0]
         if step is not None and self.is_local and not self.zone:
             skips = zones.skipped_hours(time, step, notes)
-        notes = self.notes + (notes if id is None else [f"Series {quoted(id)}: {note}" for note in notes])
         return Series(
             values,
             list(channels),
@@ -84,7 +84,7 @@ class ParsedTable:
             self.zone,
             step,
             id,
-            notes,
+            self.notes + about_series(id, notes),
             skips,
             self.blank_channels,
             units={

@@ -9,6 +9,7 @@ import numpy as np
 
 from offbeat.core.arrays import Floats, Ints
 from offbeat.core.errors import InputError
+from offbeat.core.notes import Note
 from offbeat.core.phrases import quoted
 from offbeat.core.series import Series
 from offbeat.io.assemble import ParsedTable
@@ -49,7 +50,7 @@ def read_each(data: Any, **options: Unpack[ReadOptions]) -> Mapping[Any, Series]
             f"A Prometheus response has no columns; leave out --{given[0]}, and choose series in the query."
         )
     if options.get("id"):
-        loaded.notes.append("Took each label set as a series, since Prometheus has no id column.")
+        loaded.notes.append(Note("Took each label set as a series, since Prometheus has no id column."))
     return loaded.series(zone)
 
 
@@ -117,7 +118,7 @@ def _from_table(table: Table, options: ReadOptions, zone: tzinfo | None) -> _Eac
         times,
         zone,
         is_local,
-        notes,
+        list(map(Note, notes)),
         blank,
         table.units,
         table.day_order,

@@ -8,11 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from offbeat.core.errors import InputError
+from offbeat.core.notes import Note, each_once
 from offbeat.engine.detection import Checked
-from offbeat.io.prometheus import SAYS
 from offbeat.run.findings import Findings, InputRows, Summary, channel_key
 from offbeat.run.job import Job, Outcome
-from offbeat.run.notes import attributed
 from offbeat.run.series_names import series_name
 
 MOST_VALUES_KEPT = 10_000_000
@@ -52,13 +51,13 @@ class Collector:
         self._inputs, self._is_labelled = inputs, job.wants_labels
         self._outcomes: list[list[Outcome]] = [[] for _ in inputs]
         self._input_rows: dict[int, InputRows] = {}
-        self._texts: dict[tuple[str, ...], list[str]] = {}
+        self._notes: dict[tuple[Note, ...], tuple[Note, ...]] = {}
 
     def add(self, input: int, outcome: Outcome) -> None:
         self._outcomes[input].append(outcome)
         self.worst.offer(input, outcome)
-        # One copy of the input's notes will do for all its series.
-        outcome.input_notes = self._texts.setdefault(tuple(outcome.input_notes), outcome.input_notes)
+        # Most series have only their input's notes, of which one copy will do.
+        outcome.notes = self._notes.setdefault(outcome.notes, outcome.notes)
         if isinstance(outcome.result, Summary):
             if input not in self._input_rows:
                 self._input_rows[input] = InputRows(outcome.input_length, not_checked=outcome.input_length)
@@ -68,10 +67,10 @@ class Collector:
     def findings(self, told: Sequence[str] = (), failed: dict[str, str] | None = None) -> Findings:
         """`told` and `failed` are about what never became an outcome. Raises if nothing was checked."""
         summaries, checked, unchecked = [], [], dict(failed or {})
-        noted: dict[str, list[str]] = defaultdict(list)
+        noted: dict[Note, list[str]] = defaultdict(list)
         for path, outcomes in zip(self._inputs, self._outcomes, strict=True):
             outcomes.sort(key=lambda outcome: outcome.place)
-            for note in _notes(outcomes):
+            for note in each_once({outcome.id: outcome.notes for outcome in outcomes}):
                 noted[note].append(path)
             for outcome in outcomes:
                 name = series_name(path, outcome.id)
@@ -82,15 +81,16 @@ class Collector:
                 unchecked |= {channel_key(summary, k): why for k, why in outcome.unchecked_channels.items()}
                 if outcome.checked:
                     checked.append(in_the_name_of(summary, outcome.checked))
-        notes = [_about(paths) + note for note, paths in noted.items()]
+        notes = [note._replace(inputs=tuple(paths)) for note, paths in noted.items()]
         if not summaries:
-            raise InputError(" ".join([self._why_none(unchecked), *told, *(n for n in notes if SAYS in n)]))
+            warnings = (str(note) for note in notes if note.is_from_server)
+            raise InputError(" ".join([self._why_none(unchecked), *told, *warnings]))
         inputs = {self._inputs[input]: self._input_rows[input] for input in sorted(self._input_rows)}
         scores = [input_rows.scores for input_rows in inputs.values() if input_rows.scores is not None]
         return Findings(
             incidents=[incident for summary in summaries for incident in summary.incidents],
             scores=None if not scores else scores[0] if len(scores) == 1 else np.concatenate(scores),
-            notes=[*told, *notes],
+            notes=[*told, *map(str, notes)],
             unchecked=unchecked,
             checked=checked,
             summaries=summaries,
@@ -142,13 +142,3 @@ def _enter(input_rows: InputRows, outcome: Outcome, summary: Summary, is_labelle
                 summary.zone,
             )
         input_rows.times[outcome.input_rows] = outcome.times
-
-
-def _notes(outcomes: list[Outcome]) -> list[str]:
-    shared = (note for outcome in outcomes for note in outcome.input_notes)
-    return list(dict.fromkeys([*shared, *attributed({outcome.id: outcome.notes for outcome in outcomes})]))
-
-
-def _about(paths: list[str]) -> str:
-    named = " and ".join(paths) if len(paths) <= 2 else f"{paths[0]} and {len(paths) - 1:,} more"
-    return named and f"{named}: "

@@ -89,16 +89,16 @@ def run(
         common, shares = _shared_out(job, made.tasks)
         work = partial(tasks.work, common, is_alone=made.is_one_series)
 
-        def attempt(bundles: list[list[Task]], processes: int | None) -> Iterator[tuple[Bundle, Any]]:
+        def attempt(bundles: list[list[Task]], processes: int) -> Iterator[tuple[Bundle, Any]]:
             waiting = (Bundle(bundle, collector.worst.bar) for bundle in bundles)
             if remote:
                 return stack.enter_context(closing(remote.as_finished(work, waiting, lambda _: None)))
-            finished = workers.as_finished(work, waiting, processes, lambda _: None, len(bundles))
+            finished = workers.as_finished(work, waiting, min(processes, len(bundles)), lambda _: None)
             return stack.enter_context(closing(finished))
 
         origins, done, total = {}, 0, sum(len(task.places) for task in shares)
         progress(done, total, what := _doing(made, total))
-        processes = jobs or (workers.cores() if made.size >= 1 else None)
+        processes = jobs or workers.worth_starting(made.values, job.is_quick)
         for task, outcomes in _persevering(attempt, bundled(shares, width), processes):
             for outcome in outcomes:
                 collector.add(task.input, outcome)
@@ -110,9 +110,9 @@ def run(
 
 
 def _persevering(
-    attempt: Callable[[list[list[Task]], int | None], Iterator[tuple[Bundle, Any]]],
+    attempt: Callable[[list[list[Task]], int], Iterator[tuple[Bundle, Any]]],
     bundles: list[list[Task]],
-    processes: int | None,
+    processes: int,
 ) -> Iterator[tuple[Task, list[Outcome]]]:
     """A bundle that kills its workers is taken apart, so that only the series to blame is lost."""
     while bundles:

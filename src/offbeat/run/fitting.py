@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 from offbeat.core import workers
 from offbeat.core.errors import InputError
+from offbeat.core.notes import Note, about_series, each_once
 from offbeat.core.progress import Listener
 from offbeat.core.series import Series
 from offbeat.detectors import Detector
@@ -19,7 +20,6 @@ from offbeat.io.files.inputs import find_inputs
 from offbeat.io.prometheus import take_query
 from offbeat.run import detecting
 from offbeat.run.job import Job, explained
-from offbeat.run.notes import attributed, reading_notes
 
 SERIES_PER_JOB, FEWEST_JOBS = 16, 32
 
@@ -57,32 +57,31 @@ def fit(
     job = Job.of(detector=detector, parameters=parameters, holidays=holidays, planned=planned, **reading)
     unfitted, occasions = job.scorer(), job.options.occasions
     failed: dict[str, str] = {}
-    own_notes: dict[str | None, list[str]] = {}
-    notes = dict.fromkeys(inputs.notes)
+    notes: dict[str | None, list[Note]] = {}
     histories = list(detecting.histories(inputs, reading, failed))  # the model will hold them all anyway
     for series in histories:
-        if series.id in own_notes:
+        if series.id in notes:
             raise InputError(f"Two inputs hold the series {series.id!r}; leave one out, or rename it.")
-        shared, own_notes[series.id] = reading_notes(series)
-        notes.update(dict.fromkeys(shared))
+        notes[series.id] = list(series.typed_notes)
 
     size = min(SERIES_PER_JOB, len(histories) // FEWEST_JOBS + 1)
     batches = [histories[first : first + size] for first in range(0, len(histories), size)]
     outcomes: dict[str | None, Outcome] = {}
+    processes = jobs or workers.worth_starting(sum(series.values.size for series in histories), job.is_quick)
     for batch, learnt in workers.as_finished(
-        partial(_learn_each, detector=unfitted, occasions=occasions), batches, jobs, _died
+        partial(_learn_each, detector=unfitted, occasions=occasions), batches, processes, _died
     ):
         outcomes.update(zip((series.id for series in batch), learnt, strict=True))
         if progress:
             progress(len(outcomes), len(histories), "Learning")
 
     parts = {}
-    for id, own in own_notes.items():
+    for id, own in notes.items():
         if isinstance(outcome := outcomes[id], str):
             failed[id or ""] = outcome
         else:
             parts[id] = outcome[0]
-            own += outcome[1]
+            own += about_series(id, outcome[1])
     if not parts:
         name, why = next(iter(failed.items()))
         raise InputError(why if len(failed) == 1 else f"No series could be learnt; for {name}: {why}")
@@ -91,7 +90,7 @@ def fit(
     described = detector_record.describe(
         unfitted, None if isinstance(detector, Detector) else dict(parameters or {})
     )
-    return Model(parts, described, reading, [*notes, *attributed(own_notes)], failed, occasions)
+    return Model(parts, described, reading, [*inputs.notes, *map(str, each_once(notes))], failed, occasions)
 
 
 def _learn_each(batch: list[Series], detector: Detector, occasions: Occasions) -> list[Outcome]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from offbeat.core.arrays import Floats, Ints
 from offbeat.core.errors import InputError, OffbeatError
+from offbeat.core.notes import Note, about_series
 from offbeat.core.series import Series
 from offbeat.detectors import Detector, registry
 from offbeat.engine.detection import Checked, check
@@ -18,7 +19,6 @@ from offbeat.engine.options import Options
 from offbeat.engine.rows.occasions import Occasions
 from offbeat.io import ReadOptions
 from offbeat.run.findings import Summary
-from offbeat.run.notes import reading_notes
 from offbeat.run.series_names import id_in_model
 
 if TYPE_CHECKING:
@@ -44,8 +44,7 @@ class Outcome:
     id: str | None
     result: Summary | str
     """Text says why it could not be checked."""
-    notes: list[str] = field(default_factory=list)
-    input_notes: list[str] = field(default_factory=list)
+    notes: tuple[Note, ...] = ()
     input_length: int = 0
     unchecked_channels: dict[str, str] = field(default_factory=dict)
     checked: Checked | None = None
@@ -120,7 +119,7 @@ class Job:
     def _fill(
         self, outcome: Outcome, series: Series, scorer: Detector | None, path: str, is_alone: bool
     ) -> None:
-        outcome.input_notes, outcome.notes = reading_notes(series)
+        outcome.notes = tuple(series.typed_notes)
         if scorer is not None:
             checked, notes, outcome.unchecked_channels = check(series, scorer, self.options)
         else:
@@ -128,7 +127,7 @@ class Job:
             id = id_in_model(path, series.id, self.model.ids)
             known = series if is_alone and id not in self.model.ids else replace(series, id=id)
             checked, notes, outcome.unchecked_channels = self.model.check(known, self.options)
-        outcome.notes += notes
+        outcome.notes += tuple(about_series(series.id, notes))
         if series.stopped:
             outcome.unchecked_channels = dict.fromkeys(series.channels, series.stopped)
         outcome.result, outcome.checked = Summary.of(checked), checked
@@ -139,6 +138,12 @@ class Job:
             outcome.scores = np.where(measured, checked.scores, np.nan)[series.row_of_input]
         if self.wants_labels and series.time is not None:
             outcome.times = series.time[series.row_of_input]
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether its detector takes microseconds a row, as those do that train no network."""
+        name = self.model.detector.get("name") if self.model else self.detector
+        return isinstance(name, str) and name.lower() in registry.QUICK
 
     def scorer(self) -> Detector:
         """A detector of the caller's own to fit."""

@@ -16,11 +16,11 @@ from offbeat.run.tasks import LoadedSeries, Task
 if TYPE_CHECKING:
     from offbeat.io.files.partitions import Dataset
 
-ROWS_PER_BATCH, BYTES_PER_BUNDLE = 64_000, 2_000_000
+VALUES_PER_BATCH, BYTES_PER_BUNDLE = 64_000, 2_000_000
 """A few tenths of a second's work: enough to repay sending it."""
 TASKS_PER_WORKER = 16
-LARGE_ROWS, LARGE_BYTES = 2_000_000, 50_000_000
-"""From here, several processes pay with any detector."""
+BYTES_PER_VALUE = 16
+"""Of a file that is not yet read."""
 
 Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
 
@@ -32,8 +32,8 @@ class Plan:
     tasks: list[Task] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    size: float = 0
-    """1 or more where several processes are sure to pay."""
+    values: float = 0
+    """About how many there are to check."""
     has_unread_files: bool = False
 
     @property
@@ -55,7 +55,7 @@ def plan(inputs: Inputs, reading: ReadOptions, workers: int | None, mapper: Mapp
             _add_pieces(made, number, path, source, workers or cores(), mapper)
         elif len(sources) > 1 and is_plain_file(name):
             made.tasks.append(Task(number, path, [(0, None)], name=name, size=Path(path).stat().st_size))
-            made.size += made.tasks[-1].size / LARGE_BYTES
+            made.values += made.tasks[-1].size / BYTES_PER_VALUE
             made.has_unread_files = True
         else:
             try:
@@ -100,16 +100,18 @@ def _sources(inputs: Inputs, reading: ReadOptions) -> list[tuple[str, Any]]:
 
 def _add_batches(made: Plan, number: int, path: str, everything: Any, workers: int | None) -> None:
     places = list(enumerate(everything))
-    rows = _input_length(LoadedSeries(everything, places)) if len(places) > 1 else 0
-    tasks = max(rows / ROWS_PER_BATCH, _fewest_tasks(workers))
+    values = _values(LoadedSeries(everything, places)) if len(places) > 1 else 0
+    tasks = max(values / VALUES_PER_BATCH, _fewest_tasks(workers))
     size = math.ceil(len(places) / tasks)
     for batch in (places[first : first + size] for first in range(0, len(places), size)):
         made.tasks.append(Task(number, path, batch, LoadedSeries(everything, batch)))
-    made.size += rows / LARGE_ROWS
+    made.values += values
 
 
-def _input_length(held: LoadedSeries) -> int:
-    return next((series.input_length for _, _, series in held if not isinstance(series, str)), 0)
+def _values(loaded: LoadedSeries) -> int:
+    """Those of the whole input, going by its first series."""
+    read = (series for _, _, series in loaded if not isinstance(series, str))
+    return next((series.input_length * len(series.channels) for series in read), 0)
 
 
 def _add_pieces(made: Plan, number: int, path: str, dataset: "Dataset", workers: int, mapper: Mapper) -> None:
@@ -124,4 +126,4 @@ def _add_pieces(made: Plan, number: int, path: str, dataset: "Dataset", workers:
     made.notes += dataset.notes
     for piece in cut(counted, workers):
         made.tasks.append(Task(number, path, list(enumerate(piece.ids, piece.first)), piece))
-    made.size += sum(counted_ids.rows.sum() for _, counted_ids in counted) / LARGE_ROWS
+    made.values += sum(counted_ids.rows.sum() for _, counted_ids in counted)

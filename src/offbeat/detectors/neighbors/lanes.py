@@ -8,12 +8,14 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
+import numba
+from llvmlite import binding, ir
 from numba import extending, types
-from numba.core.registry import cpu_target
+from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+_STATED = numba.config.CPU_FEATURES  # type: ignore[attr-defined]
+_FEATURES = (binding.get_host_cpu_features().flatten() if _STATED is None else _STATED).split(",")
 WIDTH = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16
 """Four registers' worth, which hides the latency of a multiply-add."""
 
@@ -32,8 +34,13 @@ _LANES = _LanesType()
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
+def _data(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Of the array that is the first argument."""
+    return cgutils.create_struct_proxy(signature.args[0])(context, builder, value=arguments[0]).data
+
+
 def _row_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    first = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    first = _data(context, builder, signature, arguments)
     return builder.gep(builder.bitcast(first, _VECTOR.as_pointer()), [arguments[1]])
 
 
@@ -52,7 +59,7 @@ def load_from(_: Any, values: Any, first: Any) -> Any:
     """WIDTH numbers of a contiguous float32 array, from any place in it."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        data = _data(context, builder, signature, arguments)
         return builder.load(builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer()), align=4)
 
     return _LANES(values, types.intp), emit

@@ -69,5 +69,5 @@ def _latest(series: Series) -> Series:
         input_length=len(order),
         time=None if series.time is None else series.time[first:].astype("M8[us]"),
         clock_skips=series.clock_skips[series.clock_skips > first] - first,
-        notes=[],
+        typed_notes=[],
     )

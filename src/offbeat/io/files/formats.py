@@ -114,7 +114,7 @@ def _from_file(file: IO[bytes], name: str, stated: FileOptions) -> "Table | Samp
         with io.TextIOWrapper(file, encoding, newline="") as text:
             file = _held(text)
     found = _from_text(file, name, stated)
-    if not stated.encoding and encoding in _ENCODINGS[2:]:
+    if isinstance(found, Table) and not stated.encoding and encoding in _ENCODINGS[2:]:
         found.notes.append("Read the text as Western European; if names look wrong, give --encoding.")
     return found
 

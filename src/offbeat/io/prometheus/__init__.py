@@ -2,10 +2,9 @@
 
 from offbeat.io.prometheus.client import TOKEN_VARIABLE, Server, UnavailableError
 from offbeat.io.prometheus.query import Prometheus, milliseconds, take_query
-from offbeat.io.prometheus.response import SAYS, Samples, Trace, is_response, parse
+from offbeat.io.prometheus.response import Samples, Trace, is_response, parse
 
 __all__ = [
-    "SAYS",
     "TOKEN_VARIABLE",
     "Prometheus",
     "Samples",

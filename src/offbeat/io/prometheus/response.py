@@ -13,13 +13,11 @@ import numpy as np
 
 from offbeat.core.arrays import Floats, Ints
 from offbeat.core.errors import InputError
-from offbeat.core.phrases import counted, listed
+from offbeat.core.notes import Note
+from offbeat.core.phrases import listed
 from offbeat.core.series import Series
 from offbeat.io import limits
 from offbeat.io.assemble import ParsedTable
-
-SAYS = "Prometheus says: "
-"""How a note with one of the server's own warnings begins."""
 
 _LONGEST_MESSAGE = 500
 _MARKS = re.compile(rb'"resultType"\s*:\s*"(matrix|vector|scalar|string)"|"errorType"\s*:')
@@ -61,13 +59,13 @@ class Samples:
 
     traces: dict[str, Trace]
     """By id, in the ids' order."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     """The server's warnings first."""
     end: int | None = None
     """The last time that was asked for, where it is known."""
 
     @classmethod
-    def joined(cls, traces: Iterable[Trace], notes: Iterable[str], end: int | None = None) -> "Samples":
+    def joined(cls, traces: Iterable[Trace], notes: Iterable[Note], end: int | None = None) -> "Samples":
         """One trace for each label set, from its pieces."""
         pieces: dict[str, list[Trace]] = {}
         for trace in traces:
@@ -81,7 +79,7 @@ class Samples:
         total = sum(len(trace.times) for trace in self.traces.values())
         if not total:
             advice = "Prometheus has no data for this query and range; check the names, labels and times."
-            raise InputError(" ".join([advice, *self.notes]))
+            raise InputError(" ".join([advice, *map(str, self.notes)]))
         notes, found, first = self.notes + self._ended_early(), {}, 0
         stopped = self._stopped()
         for id, trace in self.traces.items():
@@ -108,14 +106,14 @@ class Samples:
         why = f"The query has no samples after {last} UTC; see whether its targets are down, or give --until."
         return {id: why for id, trace in self.traces.items() if times[-1] in trace.times[-1:]}
 
-    def _ended_early(self) -> list[str]:
+    def _ended_early(self) -> list[Note]:
         """A target that went away leaves no gap between two rows, so only this tells of it."""
         times = {id: trace.times for id, trace in self.traces.items() if len(trace.times) > 1}
         end = self.end or max((each[-1] for each in times.values()), default=0)
         ended = [id for id, each in times.items() if end - each[-1] > 3 * np.diff(each[-20:]).min()]
         if not ended:
             return []
-        return [f"{counted(len(ended), 'series')} stopped before the end of the range: {listed(ended, 3)}."]
+        return [Note(f"{len(ended):,} series stopped before the end of the range: {listed(ended, 3)}.")]
 
 
 def is_response(raw: bytes) -> bool:
@@ -129,7 +127,9 @@ def parse(raw: bytes, name: str, hidden: Callable[[str], str] = str) -> Samples:
     """The samples in a response. `name` says where it came from, and `hidden` takes secrets out of a text."""
 
     def said(message: object) -> str:
-        return SAYS + textwrap.shorten(hidden(str(message)), _LONGEST_MESSAGE, placeholder="...")
+        return "Prometheus says: " + textwrap.shorten(
+            hidden(str(message)), _LONGEST_MESSAGE, placeholder="..."
+        )
 
     try:
         # Each series becomes arrays as soon as it is parsed: as lists, a fleet would take ten times the room.
@@ -138,10 +138,11 @@ def parse(raw: bytes, name: str, hidden: Callable[[str], str] = str) -> Samples:
             raise RefusedError(said(body.get("error")))
         if body["data"]["resultType"] != "matrix":
             raise InputError(f"{name} is from an instant query; save the answer of /api/v1/query_range.")
-        notes = [said(text) for key in ("warnings", "infos") for text in body.get(key) or ()]
+        texts = (text for key in ("warnings", "infos") for text in body.get(key) or ())
+        notes = [Note(said(text), is_from_server=True) for text in texts]
         traces = body["data"]["result"] or []
         if any(not len(trace.times) for trace in traces):
-            notes.append("Native histograms cannot be checked; query a histogram_quantile of them.")
+            notes.append(Note("Native histograms cannot be checked; query a histogram_quantile of them."))
         return Samples.joined(traces, notes)
     except InputError:
         raise

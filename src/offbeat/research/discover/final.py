@@ -8,10 +8,11 @@ from offbeat.core.errors import InputError, MissingExtraError, OffbeatError
 from offbeat.core.progress import Listener
 from offbeat.core.sandbox import ProgramError
 from offbeat.detectors import REGISTRY, Detector, detector
+from offbeat.detectors.registry import QUICK
 from offbeat.research.discover import harness
 from offbeat.research.discover.search import FOUND, Search
 
-NETWORKS = ("mscad", "care")
+NETWORKS = [name for name in REGISTRY if name not in QUICK]
 MOST_SERIES_FOR_NETWORKS = 5
 """They train on each series, which takes a quarter of a minute."""
 _LEAST_FOR_AN_INTERVAL = 5
@@ -64,7 +65,7 @@ def report(search: Search, also: Mapping[str, Detector], progress: Listener) -> 
 
 def _rivals(series: int, also: Mapping[str, Detector]) -> tuple[dict[str, Detector], list[str]]:
     """The built-in detectors and those asked for; and notes on the networks that were left out."""
-    rivals = {name: detector(name) for name in REGISTRY if name not in NETWORKS} | dict(also)
+    rivals = {name: detector(name) for name in QUICK} | dict(also)
     asked = {spec.split()[0].lower() for spec in also}
     if not (networks := [name for name in NETWORKS if name not in asked]):
         return rivals, []
