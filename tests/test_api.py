@@ -1,3 +1,5 @@
+import importlib
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -5,6 +7,11 @@ import pyarrow as pa
 import pytest
 
 import offbeat
+
+
+@pytest.mark.parametrize("name", ["io", "metrics", "progress", "synthetic", "testing"])
+def test_the_manuals_modules_can_be_imported_by_their_names(name):
+    assert importlib.import_module(f"offbeat.{name}") is getattr(offbeat, name)
 
 
 @pytest.fixture

@@ -30,7 +30,7 @@ def run() -> None:
 
 
 def _interrupt(*_: object) -> None:
-    """An import or the compiler may swallow the exception, or turn it into another, so a timer backs it up."""
+    """An import or the compiler may swallow the exception, or turn it into another; a timer backs it up."""
     from offbeat.cli.streams import INTERRUPTED, interrupted
 
     interrupted.set()

@@ -10,7 +10,7 @@ import pytest
 
 from offbeat.core import compiled
 
-SOURCE = "from offbeat.compiled import kernel\n\n@kernel\ndef twice(x):\n    return 2 * x\n"
+SOURCE = "from offbeat.core.compiled import kernel\n\n@kernel\ndef twice(x):\n    return 2 * x\n"
 
 
 @pytest.fixture

@@ -92,10 +92,10 @@ def test_a_fault_in_one_series_is_a_note_unless_it_is_the_only_one():
 
 def test_processes_start_by_default_only_for_long_work(tmp_path, monkeypatch):
     monkeypatch.setattr(workers, "cores", lambda: 2)
-    monkeypatch.setattr(workers, "SECONDS_PER_PROCESS", 1000)
+    monkeypatch.setattr(workers, "VALUES_PER_PROCESS", 10**9)
     offbeat.detect(fleet(), detector=Traced(tmp_path))
     assert traced_pids(tmp_path) == {os.getpid()}
-    monkeypatch.setattr(workers, "SECONDS_PER_PROCESS", 0.1)
+    monkeypatch.setattr(workers, "VALUES_PER_PROCESS", 1000)
     offbeat.detect(fleet(), detector=Traced(tmp_path, seconds=0.11))
     assert len(traced_pids(tmp_path)) == 3
 

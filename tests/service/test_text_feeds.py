@@ -1,5 +1,6 @@
 """Text feeds, read in this process."""
 
+import gzip
 import json
 from functools import cache
 
@@ -26,15 +27,15 @@ def model():
 def read(data, size=2**16, fitted=None, **reading):
     monitor = (fitted or model()).monitor(**reading)
     text, data = Text(monitor, reading), data.encode() if isinstance(data, str) else data
-    text.start_again()
     events = [event for k in range(0, len(data), size) for event in text.take(data[k : k + size])]
-    return events + [event for last in text.finish() for event in last], monitor.notes
+    return events + text.finish(), monitor.notes
 
 
 def dated(form):
     return ROWS.assign(time=ROWS["time"].dt.strftime(form))
 
 
+PARTS = "year", "month", "day", "hour", "minute"
 SPELLINGS = {
     "json": (JSON, {}),
     "no last line end": (CSV.rstrip(), {}),
@@ -46,6 +47,32 @@ SPELLINGS = {
     "thousands": (CSV.replace("1234.5", '"1,234.5"'), {}),
     "tabs, other order and case": (ROWS[["b", "a", "time"]].rename(columns=str.upper).to_csv(sep="\t"), {}),
     "european": (dated("%d.%m.%Y %H:%M").to_csv(index=False, sep=";", decimal=","), {"time": "time:dmy"}),
+    "UTF-16": (CSV.replace(",", "\t").encode("utf-16"), {}),
+    "Western": (("Température\n" + CSV).encode("cp1252"), {}),
+    "old Mac": (CSV.replace("\n", "\r"), {}),
+    "declared separator": ("sep=|\n" + CSV.replace(",", "|"), {}),
+    "export details": ("Created,2025-03-01\nSite,North\n" + CSV, {}),
+    "comments": (CSV.replace("\n2025-01-10 01:00", "\n# restarted\n2025-01-10 01:00"), {}),
+    "spaces": (dated("%Y-%m-%dT%H:%M").to_csv(index=False, sep=" "), {}),
+    "remarks on several lines": (ROWS.assign(remark=["so,\nthen", ""] * 40).to_csv(index=False), {}),
+    "tabs and decimal commas": (ROWS.to_csv(index=False, sep="\t", decimal=","), {}),
+    "packed digits": (dated("%Y%m%d%H%M").to_csv(index=False), {}),
+    "numeric clock": (
+        dated("%Y-%m-%d").assign(hhmm=dated("%H%M")["time"].astype(int)).to_csv(index=False),
+        {},
+    ),
+    "parts": (
+        ROWS[["a", "b"]].assign(**{p: getattr(ROWS["time"].dt, p) for p in PARTS}).to_csv(index=False),
+        {},
+    ),
+    "another header": (
+        ROWS[:30].to_csv(index=False) + ROWS[30:][["b", "time", "a"]].to_csv(index=False, sep=";"),
+        {},
+    ),
+    "gzip": (gzip.compress(CSV.encode()), {}),
+    "parquet": (ROWS.to_parquet(), {}),
+    "a JSON document": (ROWS.to_json(orient="records", date_format="iso", indent=1), {}),
+    "JSON columns": (ROWS.to_json(orient="columns", date_format="iso"), {}),
     "month names": (dated("%d %b %Y %H:%M").to_csv(index=False), {}),
     "date and clock": (dated("%Y-%m-%d").assign(clock=dated("%H:%M:%S")["time"]).to_csv(index=False), {}),
 }
@@ -56,6 +83,25 @@ SPELLINGS = {
 def test_spellings(name, size):
     data, reading = SPELLINGS[name]
     assert read(data, size, **reading) == (model().monitor().update(ROWS), [])
+
+
+@pytest.mark.parametrize("name", ["UTF-16", "Western", "remarks on several lines", "another header", "json"])
+@pytest.mark.parametrize("cut", [41, 1001, 2002])
+def test_a_file_is_resumed_at_any_byte(name, cut, tmp_path):
+    data, events = SPELLINGS[name][0], []
+    data = data.encode() if isinstance(data, str) else data
+    for part in data[:cut], data:
+        (tmp_path / "feed").write_bytes(part)
+        monitor = model().monitor(state=tmp_path / "state")
+        for some in from_file(monitor, {}, str(tmp_path / "feed"), follows=False, resumes=True):
+            events += some
+        monitor.save(tmp_path / "state")
+    assert (events, monitor.notes) == (model().monitor().update(ROWS), [])
+
+
+def test_a_footer_is_no_row():
+    events, [note] = read(CSV + "Total,9999,9999\nAverage,50,50\n")
+    assert events == model().monitor().update(ROWS) and "'Total 9999 9999'" in note
 
 
 @pytest.mark.parametrize("unit", ["s", "ms", "ns"])

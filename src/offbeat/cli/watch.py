@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 @shared.prometheus_options
 @click.option("--since", metavar="D", help="With --prometheus and no state yet, start this long ago.")
 @shared.verdict_options
-@shared.some_reading_options("time", "id", "separator", "decimal", "encoding")
+@shared.some_reading_options("time", "id", "sheet", "separator", "decimal", "encoding")
 @click.option("--detector", metavar="NAME", help="The plug-in that the model was fitted with, if any.")
 def command(
     name: str | None,

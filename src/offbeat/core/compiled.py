@@ -64,9 +64,7 @@ class _Compilations(event.Listener):
 
 @cache
 def _say_compiling(is_kept: bool) -> None:
-    later = (
-        "Later runs start at once." if is_kept else "To do it once, set NUMBA_CACHE_DIR to a writable folder."
-    )
+    later = "Later runs start at once." if is_kept else "Set NUMBA_CACHE_DIR to a writable folder to keep it."
     message = f"Compiling for this processor, which takes a few seconds. {later}"
     logging.getLogger("offbeat.compiled").info(message)
 
@@ -82,21 +80,6 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A small part of other kernels. A call would cost more than its work, in counting references."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
-
-
-def monomorphic(compiled: Function) -> Function:
-    """A kernel whose arguments always have the same types, down to the arrays' layout.
-
-    They are looked at only in the first call, since telling the type of a record takes microseconds.
-    """
-    entries: list[Any] = []
-
-    def call(*arguments: Any) -> Any:
-        if not entries:
-            entries.append(cast(Any, compiled).compile(tuple(map(numba.typeof, arguments))))
-        return entries[0](*arguments)
-
-    return cast(Function, call)
 
 
 def vector_kernel(function: Function) -> Function:

@@ -48,7 +48,7 @@ class _Metrics(Collector):
 
         score = gauge("score", "The detector's score of the last row; about 1 is ordinary.", "channel")
         opened = gauge("open_incidents", "How many incidents are open.")
-        severity = gauge("incident_severity", "Of an open incident; 1 at the limit.", "channel", "kind", "id")
+        severity = gauge("incident_severity", "Of an open one; 1 at the threshold.", "channel", "kind", "id")
         last = gauge("last_row_timestamp_seconds", "When the last row was judged.")
         unchecked = gauge("unchecked", "1 for a series whose rows are passed over.")
         incidents = counter("incidents", "Incidents opened since the process started.")

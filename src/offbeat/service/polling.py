@@ -57,8 +57,8 @@ def from_prometheus(
 
 def _batches(monitor: Monitor, samples: Samples) -> list[Batch]:
     """Rows are numbered by time, and then by id."""
-    for note in [*samples.notes] or ([] if samples.traces else ["The query gave no series."]):
-        monitor.log.add(str(note))
+    for note in [*map(str, samples.notes)] or ([] if samples.traces else ["The query gave no series."]):
+        monitor.log.add(note)
     times = [trace.times for trace in samples.traces.values()]
     sources = monitor.rows + np.concatenate([[], *times]).argsort(kind="stable").argsort()
     monitor.rows += len(sources)

@@ -15,68 +15,58 @@ from offbeat.core.files import expanded
 from offbeat.engine.incidents.incident import Event
 from offbeat.engine.monitor.monitor import Monitor
 from offbeat.io import ReadOptions
-from offbeat.io.feed.lines import Lines
+from offbeat.io.feed.stream import Stream
+from offbeat.io.tables.table import Table
 
 TICK = 0.1
 """A source with nothing to give says so this often, in seconds."""
 BLOCK = 2**18
-LONGEST_LINE = 2**22
 MARK = 256
 """A file is known again by so many bytes before the place where reading stopped."""
 
 
 class Text:
-    """Cuts bytes into lines for a monitor, and records in its `position` how far it got."""
+    """Gives a monitor the rows in a stream of bytes, and records in its `position` how far it got.
 
-    def __init__(self, monitor: Monitor, reading: ReadOptions) -> None:
-        self._monitor, self._encoding = monitor, reading.get("encoding") or "utf-8"
-        try:
-            is_plain = "\n".encode(self._encoding).removeprefix(b"\xef\xbb\xbf") == b"\n"
-        except LookupError:
-            is_plain = False
-        if not is_plain:
-            raise InputError(f"Cannot read live rows in {self._encoding!r}; convert them to UTF-8.")
-        self._lines = Lines(monitor.feed.channels, reading, monitor.log)
-        self._lines.form = monitor.position.get("form", {})
-        self._rest, self._is_new = b"", False
+    One that `resumes` goes on from that position.
+    """
 
-    def resume(self) -> None:
-        self._rest = b""
+    def __init__(self, monitor: Monitor, reading: ReadOptions, resumes: bool = False) -> None:
+        self._monitor, self._is_new, form = monitor, not resumes, monitor.position.setdefault("form", {})
+        self.stream = Stream(monitor.feed.channels, reading, form, monitor.log, resumes)
+        monitor.feed.times.format = monitor.feed.times.format or form.get("time_format")
+        if not resumes:
+            monitor.position |= {"offset": 0, "mark": 0}
+        self._offset, self._last = monitor.position["offset"], b""
 
-    def start_again(self) -> None:
-        self._lines.start_again()
-        self._rest, self._is_new = b"", True
-        self._monitor.position |= {"offset": 0, "mark": 0}
-
-    def take(self, block: bytes) -> list[Event]:
-        """Judge the lines that the block completes."""
-        monitor, position = self._monitor, self._monitor.position
-        whole, end, self._rest = (self._rest + block).rpartition(b"\n")
-        if len(self._rest) > LONGEST_LINE:
-            raise InputError("The input has no line ends; give CSV or JSON lines, as plain text.")
-        if not end:
-            return []
-        columns = self._lines.columns(whole.decode(self._encoding, "replace").split("\n"), monitor.rows)
-        if self._is_new and len(columns):
-            # An input that is sent again from its start keeps its rows' numbers. Their times show them up.
-            opening = zlib.crc32(ascii([column[0] for column in columns.cells.values()]).encode())
-            if opening == position.get("opening") and any(t.last_time for t in monitor.monitors.values()):
-                monitor.rows = position["first_row"]
-            position |= {"opening": opening, "first_row": monitor.rows}
-            self._is_new = False
-        events = monitor.take(columns)
-        last = (whole + end)[-MARK:]
-        position |= {"offset": position["offset"] + len(whole) + 1, "mark": [len(last), zlib.crc32(last)]}
-        position["form"] = self._lines.form
+    def take(self, block: bytes, is_last: bool = False) -> list[Event]:
+        """Judge the rows that the block completes."""
+        monitor, position, events = self._monitor, self._monitor.position, []
+        for chunk in self.stream.chunks(block, is_last):
+            if self._is_new and len(chunk.table):
+                self._recognise(chunk.table)
+            events += monitor.take(chunk)
+        self._offset, self._last = self._offset + len(block), (self._last + block)[-MARK:]
+        if self.stream.has_begun and block:
+            position |= {"offset": self._offset, "mark": [len(self._last), zlib.crc32(self._last)]}
+        position["form"]["time_format"] = monitor.feed.times.format
         return events
 
-    def finish(self, may_grow: bool = False) -> Iterator[list[Event]]:
+    def finish(self, may_grow: bool = False) -> list[Event]:
         """The input has ended, perhaps with no line end."""
-        if self._rest and may_grow:
+        if may_grow and self.stream.has_unended_line:
             self._monitor.log.add("The last line has no line end yet, so it is left for the next run.")
-        elif self._rest:
-            yield self.take(b"\n")
-        self._lines.require_channels()
+            return []
+        return self.take(b"", is_last=True)
+
+    def _recognise(self, table: Table) -> None:
+        """An input that is sent again from its start keeps its rows' numbers. Their times show them up."""
+        monitor, position = self._monitor, self._monitor.position
+        opening = zlib.crc32(ascii([table.cell(name, 0) for name in table.columns]).encode())
+        if opening == position.get("opening") and any(one.last_time for one in monitor.monitors.values()):
+            monitor.rows = position["first_row"]
+        position |= {"opening": opening, "first_row": monitor.rows}
+        self._is_new = False
 
 
 def from_stdin(monitor: Monitor, reading: ReadOptions) -> Iterator[list[Event]]:
@@ -93,7 +83,6 @@ def from_stdin(monitor: Monitor, reading: ReadOptions) -> Iterator[list[Event]]:
             blocks.put(error)
 
     threading.Thread(target=pump, daemon=True).start()
-    text.start_again()
     while True:
         try:
             block = blocks.get(timeout=TICK)
@@ -103,7 +92,7 @@ def from_stdin(monitor: Monitor, reading: ReadOptions) -> Iterator[list[Event]]:
         if isinstance(block, OSError):
             raise block
         if not block:
-            yield from text.finish()
+            yield text.finish()
             return
         yield text.take(block)
 
@@ -115,7 +104,6 @@ def from_file(
 
     If a later run `resumes` it, a line that may be half written is left to that run.
     """
-    text = Text(monitor, reading)
     while True:
         try:
             file = expanded(path).open("rb", buffering=0)
@@ -124,24 +112,21 @@ def from_file(
         with file:
             if not file.seekable():
                 raise InputError(f"{path} is not a plain file; send it to standard input instead.")
-            if _is_as_left(file, monitor):
-                text.resume()
-                file.seek(monitor.position["offset"])
-            else:
-                text.start_again()
+            text = Text(monitor, reading, resumes=_is_as_left(file, monitor))
+            file.seek(monitor.position["offset"])
             while True:
                 is_replaced = _is_replaced(file, path)  # asked first, so that its last lines are still read
                 if not _is_as_left(file, monitor) and monitor.position["offset"]:
                     break
                 if block := file.read(BLOCK):
                     yield text.take(block)
-                elif is_replaced or not follows:
-                    yield from text.finish(may_grow=resumes and not is_replaced)
+                elif is_replaced or not follows or text.stream.is_whole:
+                    yield text.finish(may_grow=resumes and not is_replaced)
                     break
                 else:
                     time.sleep(TICK)
                     yield []
-        if not follows:
+        if not follows or text.stream.is_whole:
             return
 
 

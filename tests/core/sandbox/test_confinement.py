@@ -129,7 +129,7 @@ def test_it_is_frozen_between_calls(method):
 
 def test_it_dies_with_its_parent(method):
     script = (
-        "import numpy as np; from offbeat.sandbox import *\n"
+        "import numpy as np; from offbeat.core.sandbox import *\n"
         f"box = Sandbox({program('time.sleep(600)')!r}, Limits(600), ({method!r},))\n"
         "print(box._process.pid, flush=True); box.score(np.ones((2, 1)), np.ones((2, 1)))"
     )

@@ -27,15 +27,18 @@ def test_models_of_format_1_open(name):
     assert [(incident.start_row, incident.end_row) for incident in found] == [(20, 39)]
 
 
-def test_a_state_of_format_1_carries_its_open_incident_on():
-    monitor = offbeat.load(FOLDER / "neighbors-1.model").monitor(state=FOLDER / "neighbors-1.state")
+@pytest.mark.parametrize("format", [1, 2])
+def test_an_older_state_carries_its_open_incident_on(format):
+    model = offbeat.load(FOLDER / f"neighbors-{format}.model")
+    monitor = model.monitor(state=FOLDER / f"neighbors-{format}.state")
     [opened] = monitor.open
     [ended] = monitor.update(pd.read_csv(FOLDER / "rows.csv")[30:])
     assert (ended.id, ended.status, ended.start_row, ended.end_row) == (opened.id, "closed", 20, 39)
 
 
-def test_a_fleets_state_of_format_1_reads_on_from_its_place_in_the_file(tmp_path):
-    model, state = FOLDER / "fleet-1.model", shutil.copy(FOLDER / "fleet-1.state", tmp_path)
+@pytest.mark.parametrize("format", [1, 2])
+def test_an_older_fleets_state_reads_on_from_its_place_in_the_file(format, tmp_path):
+    model, state = FOLDER / f"fleet-{format}.model", shutil.copy(FOLDER / f"fleet-{format}.state", tmp_path)
     [opened] = [event for event in offbeat.load(model).monitor(state=state).open if event.kind == "stuck"]
     arguments = ["watch", str(FOLDER / "fleet.csv"), "--once", f"--model={model}", f"--state={state}"]
     result = CliRunner().invoke(main, arguments)

@@ -87,7 +87,7 @@ def test_a_failure_shows_the_servers_words_and_never_the_token(serve, answer, tr
 
 def test_a_warning_never_shows_the_token(serve):
     url, _ = serve((200, GOOD[1] | {"warnings": [f"{TOKEN} expires soon"], "infos": ["not a counter"]}, {}))
-    assert ask(url).notes == ["Prometheus says: *** expires soon", "Prometheus says: not a counter"]
+    assert [*map(str, ask(url).notes)] == ["Prometheus says: *** expires soon", "Prometheus says: not a counter"]
 
 
 def test_a_redirect_is_not_followed(serve):

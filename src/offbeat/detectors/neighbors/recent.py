@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from offbeat.core.arrays import Floats, Floats32
-from offbeat.core.compiled import kernel, monomorphic
+from offbeat.core.compiled import kernel
 from offbeat.detectors.neighbors.channels import FARTHEST, Channels
 from offbeat.detectors.neighbors.curves import HEAD_START, LEAST_SPREAD
 from offbeat.detectors.neighbors.descriptions import QUIET
@@ -76,7 +76,6 @@ class RecentWindows:
     resume = push
 
 
-@monomorphic
 @kernel
 def _push(rows: Floats, channels: Any, pools: Any, scores: Floats32) -> None:
     for c in range(len(channels)):

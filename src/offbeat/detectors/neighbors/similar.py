@@ -1,4 +1,4 @@
-"""The normal stretch that is most like a flagged one."""
+"""The normal stretch that is most like an anomalous one."""
 
 import numpy as np
 

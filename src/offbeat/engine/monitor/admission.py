@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from offbeat.core.arrays import Floats, Ints
-from offbeat.core.compiled import kernel, monomorphic
+from offbeat.core.compiled import kernel
 from offbeat.core.series import NO_TIME
 from offbeat.engine.rows.clock import DAY, HOUR
 from offbeat.engine.rows.counters import rate_of
@@ -31,7 +31,6 @@ FEED_CLOCK = np.dtype(
 )
 
 
-@monomorphic
 @kernel
 def admit(
     values: Floats,

@@ -23,15 +23,16 @@ from offbeat.engine.options import Options
 from offbeat.engine.passes.bands import Bands, bands_frame
 from offbeat.io import ReadOptions
 from offbeat.io.feed.batches import MOST_SERIES, Batch, Feed
-from offbeat.io.feed.cells import moment
-from offbeat.io.feed.columns import Columns, as_columns
+from offbeat.io.feed.chunks import Chunk, as_chunk
 from offbeat.io.feed.log import FeedLog
 from offbeat.io.tables.ids import spell_id
+from offbeat.io.times.moments import plain_moment
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 2
+FORMAT = 3
+"""Format 2 is the same, but for keys of a text feed's position that have defaults."""
 
 
 class Monitor:
@@ -59,11 +60,8 @@ class Monitor:
         names = ascii([list(parts), [part.history.channels for part in parts.values()]]).encode()
         learnt = (array for part in parts.values() for array in (part.history.values, part.calibration))
         self._digest = archive.digest(np.frombuffer(names, np.uint8), *learnt)
-        self._values, self._time, self._source = (
-            np.empty((1, 0)),
-            np.empty(1, np.int64),
-            np.empty(1, np.int64),
-        )
+        self._values = np.empty((1, 0))
+        self._time, self._source = np.empty(1, np.int64), np.empty(1, np.int64)
         if state is not None and expanded(state).exists():
             self._restore(state)
 
@@ -108,12 +106,12 @@ class Monitor:
         """
         if type(rows) is dict and (events := self._one(rows)) is not None:
             return events
-        return self.take(as_columns(rows, len(self.feed.channels)))
+        return self.take(as_chunk(rows, len(self.feed.channels)))
 
-    def take(self, columns: Columns) -> list[Event]:
-        """`update`, for rows that are named columns already."""
-        batches = list(self.feed.batches(columns, self.rows))
-        self.rows += len(columns)
+    def take(self, chunk: Chunk) -> list[Event]:
+        """`update`, for rows that are a table already."""
+        batches = list(self.feed.batches(chunk, self.rows))
+        self.rows += len(chunk.table)
         return self.judge(batches)
 
     def judge(self, batches: list[Batch]) -> list[Event]:
@@ -161,14 +159,16 @@ class Monitor:
 
     def _one(self, row: dict[Any, Any]) -> list[Event] | None:
         """The short way for a clean row like the last, which is most of them. None for any other."""
-        roles, series = self.feed.roles, self.feed.only
-        if roles is None or len(row) != self.feed.width or len(roles.time) > 1 or not self.feed.is_plain:
+        feed, times, series, zone = self.feed, self.feed.times, self.feed.only, None
+        if feed.id_columns is None or len(row) != feed.width or not feed.is_plain:
             return None
         try:
-            if roles.id:
-                series = spell_id(*[row[name] for name in roles.id])
-            values = [float(row[name]) for name in self.feed.sources[series]]
-            self._time[0], zone = moment(row[roles.time[0]], roles.form) if roles.time else (NO_TIME, None)
+            if feed.id_columns:
+                series = spell_id(*[row[name] for name in feed.id_columns])
+            values, self._time[0] = [float(row[name]) for name in feed.sources[series]], NO_TIME
+            if times.columns:
+                (name,) = times.columns
+                self._time[0], zone = plain_moment(row[name], times.format, times.is_epoch)
         except (LookupError, TypeError, ValueError, OverflowError):
             return None
         if self.feed.first_time == self._time[0]:

@@ -21,8 +21,8 @@ from offbeat.engine.rows.clock import DAY
 from offbeat.engine.rows.counters import new_readings
 from offbeat.engine.rows.rows import PLACE, Records, held_values, join_history, joined
 from offbeat.engine.scan.signals import PAUSE
-from offbeat.io.feed.cells import moment
 from offbeat.io.feed.matching import require_step
+from offbeat.io.times.moments import plain_moment
 
 OTHER_ZONE = "Passed over {} whose time has a zone where the first had none, or the other way round."
 STEP_ROWS = 16
@@ -89,7 +89,7 @@ class SeriesMonitor:
             return []
         first = self.online.last_place
         if not self.judged:
-            began = moment(datetime.fromtimestamp(round(time.time() - lasted / 1e6), self._zone))[0]
+            began = plain_moment(datetime.fromtimestamp(round(time.time() - lasted / 1e6), self._zone))[0]
             first = next((group.members[0].first for group in self.online.grouper.open), (began, 0))
         now = np.zeros(1, PLACE)
         now["time"], now["absent"] = first[0] + lasted, max(lasted / self.part.clock.step - 1, 0)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from offbeat.core.arrays import Floats, Floats32, Ints
-from offbeat.core.compiled import kernel, monomorphic
+from offbeat.core.compiled import kernel
 from offbeat.engine.baseline.level import MOST_SHIFTS, align, expect, try_shifts
 from offbeat.engine.incidents.describing import Recent
 from offbeat.engine.incidents.grouping import GROUPED
@@ -113,7 +113,6 @@ class RowBuffer:
         return bool(abs(off) < max(np.abs(former - expected).mean() / 3, 4 * spread.mean()))
 
 
-@monomorphic
 @kernel
 def _advance(
     places: Any, values: Floats, scores: Floats32, first: int, offset: int, day: int, found: Any,

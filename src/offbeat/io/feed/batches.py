@@ -1,26 +1,28 @@
-"""From columns of cells to each series' numbers and times. What cannot be read is noted."""
+"""From the chunks of a feed to each series' numbers and times. What cannot be read is noted."""
 
 from collections.abc import Iterator, Mapping
 from datetime import tzinfo
-from itertools import groupby
-from typing import Any, NamedTuple
+from itertools import permutations
+from typing import NamedTuple
 
 import numpy as np
 
-from offbeat.core.arrays import Floats, Ints
+from offbeat.core.arrays import Bools, Floats, Ints
 from offbeat.core.errors import InputError
 from offbeat.core.phrases import listed, quoted
-from offbeat.core.series import NO_TIME, Series, microseconds
-from offbeat.io import ReadOptions
-from offbeat.io.feed.cells import moment, quantity
-from offbeat.io.feed.columns import Columns
+from offbeat.core.series import NO_TIME, Series
+from offbeat.io.feed.chunks import Chunk
 from offbeat.io.feed.log import FeedLog
-from offbeat.io.feed.matching import NO_TIMES, other_unit, positions
-from offbeat.io.feed.roles import Roles, find_roles
-from offbeat.io.options import FileOptions
-from offbeat.io.tables.ids import spell_id
-from offbeat.io.tables.units import in_unit, takes_bare
+from offbeat.io.feed.matching import NO_TIMES, positions
+from offbeat.io.feed.times import FeedTimes
+from offbeat.io.feed.values import Values
+from offbeat.io.options import FileOptions, ReadOptions
+from offbeat.io.tables import names
+from offbeat.io.tables.ids import spell_id, stated_ids
+from offbeat.io.tables.table import Table
+from offbeat.io.tables.units import takes_bare
 
+MOST_ID_COLUMNS = 3
 MOST_SERIES = 10_000
 """How many ids a model of one nameless series is applied to."""
 PATIENCE = 1000
@@ -38,185 +40,146 @@ class Batch(NamedTuple):
 
 
 class Feed:
-    """The first row settles what each column is for. A column that is absent later is blank."""
+    """The first rows settle what each column is for, until another header comes."""
 
-    def __init__(self, histories: Mapping[str | None, Series], reading: ReadOptions, notes: FeedLog) -> None:
+    def __init__(self, histories: Mapping[str | None, Series], reading: ReadOptions, log: FeedLog) -> None:
         self.channels = dict.fromkeys(name for history in histories.values() for name in history.channels)
         self.only = next(iter(histories))
         """The series that rows with no id belong to."""
-        self.roles: Roles | None = None
+        self.times = FeedTimes(reading, histories[self.only].step, log)
+        self.id_columns: list[str] | None = None
+        """None until a row has shown them."""
         self.width = 0
         self.sources: dict[str | None, list[str]] = {}
         """For each series, the columns that hold its channels."""
-        self.decimal = "," if FileOptions.of(reading).decimal == "," else None
+        self._decimal = FileOptions.of(reading).decimal
         units = {one.units.get(name, "") for one in histories.values() for name in one.channels}
-        self.is_plain = self.decimal is None and all(map(takes_bare, units))
+        self.is_plain = self._decimal != "," and all(map(takes_bare, units))
         """Whether a cell that `float` takes needs no second look."""
         self.first_time: int | None = None
         """The first row's, if the feed has columns that could be ids but are not used as such."""
         self._first_ids: dict[str, str] = {}
-        self._histories, self._reading, self._notes = histories, reading, notes
+        self._histories, self._reading, self._log = histories, reading, log
         self._strangers = 0
 
-    def batches(self, columns: Columns, first: int) -> Iterator[Batch]:
+    def batches(self, chunk: Chunk, first: int) -> Iterator[Batch]:
         """`first` is the position of the first of these rows in the whole input."""
-        cells, count = columns.cells, len(columns)
-        skipped = 0 if self.roles else self._settle(columns, first)
-        if self.roles is None or not count:
+        if not len(table := chunk.table):
             return
-        times, zones, usable = self._times(columns, first)
-        usable[:skipped] = False
-        if self.roles.unused_ids and self.roles.time and usable.any():
-            self._require_one_series(columns, times, usable)
-        numbers: dict[str, tuple[Floats, Any]] = {}
-        for series, rows in self._groups(cells, count, usable):
-            names = self._sources(series, columns)
-            for name in names:
-                if name not in numbers:
-                    numbers[name] = self._numbers(columns, name, first)
-            for zone, some in _by_zone(rows, zones):
-                values = np.empty((len(some), len(names)))
-                for k, name in enumerate(names):
-                    found, units = numbers[name]
-                    values[:, k] = found[some]
-                    if units is not None:
-                        self._convert(values[:, k], units[some], series, k, first + some)
-                yield Batch(series, values, times[some], zone, first + some)
+        if self._decimal:
+            table.decimal, table.is_decimal_stated = self._decimal, True
+        usable = np.ones(len(table), bool)
+        for row, line in chunk.broken.items():
+            self._log.lose(
+                "Passed over {} that could not be split into the feed's columns.", first + row, line
+            )
+            usable[row] = False
+        if chunk.has_new_header:
+            self.times.columns, self.id_columns, self.sources = None, None, {}
+        if self.id_columns is None and usable.any():
+            self._settle(table, usable, first)
+        if self.id_columns is None:
+            return
+        self._require_columns(chunk, [*(self.times.columns or ()), *self.id_columns])
+        values: dict[str, Values] = {}
+        for rows, times, zone in self.times.read(table):
+            self._drop_untimed(table, rows, times, usable, first)
+            self._require_one_series(table, rows, times, usable)
+            for series, own in self._groups(table, rows, usable):
+                history = self._histories.get(series) or self._histories.get(None)
+                sources = self._sources(series, history, chunk) if history else []
+                matrix = np.empty((len(own), len(sources)))
+                for k, name in enumerate(sources):
+                    if name not in values:
+                        values[name] = Values(table, name, first, self._log)
+                    assert history is not None
+                    matrix[:, k] = values[name].of(own, history, k)
+                yield Batch(series, matrix, times[own - rows.start], zone, first + own)
 
-    def _settle(self, columns: Columns, first: int) -> int:
-        """Find the roles, and count the rows before the one that showed it."""
-        for row in range(len(columns)):
-            if row in columns.broken:
-                continue
-            example = {name: column[row] for name, column in columns.cells.items()}
-            self.roles = find_roles(example, self._reading, self.channels, self._histories.keys())
-            if self.roles:
-                self.width = len(example)
-                if not self.roles.time and any(one.step is not None for one in self._histories.values()):
-                    self._notes.add(NO_TIMES)
-                return row
-            self._strangers += 1
-            self._notes.lose("Passed over {} of no series that the model knows.", first + row)
+    def _settle(self, table: Table, usable: Bools, first: int) -> None:
+        """Find the columns of times and ids. The rows before the one that shows them are not `usable`."""
+        option = self._reading.get("id")
+        stated = [] if not option or table.is_none(option) else table.find_all(option, "--id")
+        channels = {name.casefold() for name in self.channels}
+        taken = {*stated, *(name for name in table.columns if name.casefold() in channels)}
+        if self.times.columns is None:
+            self.times.learn(table.part(table.columns, slice(int(usable.argmax()), None)), taken, not first)
+            if self.times.columns == [] and any(one.step is not None for one in self._histories.values()):
+                self._log.add(NO_TIMES)
+        if self.times.columns is None:
+            self._log.lose("Passed over {} without a readable time.", first, count=int(usable.sum()))
+            return
+        self.width = len(table.columns)
+        if option or None in self._histories:
+            self.id_columns = stated
+            return
+        free = [name for name in table.columns if name not in (*taken, *self.times.columns)]
+        for row in np.flatnonzero(usable).tolist():
+            self.id_columns = self._naming_a_series({name: table.cell(name, row) for name in free})
+            if self.id_columns is not None:
+                return
+            usable[row], self._strangers = False, self._strangers + 1
+            self._log.lose("Passed over {} of no series that the model knows.", first + row)
             if self._strangers >= PATIENCE:
                 raise InputError(f"No row names the model's series, {listed(self._histories)}; check --id.")
-        return len(columns)
 
-    def _require_one_series(self, columns: Columns, times: Ints, usable: Any) -> None:
+    def _naming_a_series(self, row: dict[str, object]) -> list[str] | None:
+        """The columns whose cells spell one of the model's ids. None if this row does not show them."""
+        others, is_fleet = (
+            [name for name in row if not isinstance(row[name], float)],
+            len(self._histories) > 1,
+        )
+        if is_fleet and not others:
+            raise InputError(
+                f"The model holds the series {listed(self._histories)}; give the rows their ids."
+            )
+        for count in range(1, MOST_ID_COLUMNS + 1):
+            for some in permutations(others[:12], count):
+                if spell_id(*(row[name] for name in some)) in self._histories:
+                    return list(some)
+        return None if is_fleet or any(map(names.is_id, others)) else []
+
+    @staticmethod
+    def _require_columns(chunk: Chunk, wanted: list[str]) -> None:
+        for name in wanted:
+            if name not in chunk.table.columns and not chunk.are_records:
+                raise InputError(f"These rows lack the column {quoted(name)}; give it in every call.")
+            if name not in chunk.table.columns:
+                chunk.table.columns[name] = np.full(len(chunk.table), np.nan)
+
+    def _drop_untimed(self, table: Table, rows: slice, times: Ints, usable: Bools, first: int) -> None:
+        if self.times.columns:
+            for row in (rows.start + np.flatnonzero(usable[rows] & (times == NO_TIME))).tolist():
+                cell, usable[row] = table.cell(self.times.columns[0], row), False
+                self._log.lose("Passed over {} without a readable time.", first + row, cell)
+
+    def _require_one_series(self, table: Table, rows: slice, times: Ints, usable: Bools) -> None:
         """A long table, taken for one series, would have all but one of its series passed over as repeats."""
-        assert self.roles
-        if self.first_time is None:
-            self.first_time = int(times[usable.argmax()])
-        for name in columns.cells.keys() & self.roles.unused_ids:
+        if self.id_columns or self._reading.get("id") or not self.times.columns or not usable[rows].any():
+            return
+        for name in [name for name in table.columns if name not in self.channels and names.is_id(name)]:
+            self.first_time = self.first_time or int(times[usable[rows].argmax()])
             for row in np.flatnonzero(times == self.first_time).tolist():
-                id = spell_id(columns.cells[name][row])
+                id = spell_id(table.cell(name, rows.start + row))
                 if self._first_ids.setdefault(name, id) != id:
                     raise InputError(
                         f"The column {quoted(name)} seems to name several series; "
                         "give it as --id to judge each by this model, or give --id none."
                     )
 
-    def _sources(self, series: str | None, columns: Columns) -> list[str]:
-        assert self.roles
-        known = self.sources.get(series)
-        if known is None or (columns.is_table and not all(name in columns.cells for name in known)):
-            if (history := self._histories.get(series) or self._histories.get(None)) is None:
-                return []
-            given = [name for name in columns.cells if name not in (*self.roles.time, *self.roles.id)]
+    def _groups(self, table: Table, rows: slice, usable: Bools) -> Iterator[tuple[str | None, Ints]]:
+        ids = stated_ids(table.part(self.id_columns, rows), self.id_columns) if self.id_columns else None
+        every = np.arange(rows.stop - rows.start)
+        for series, own in zip(ids.labels, ids.groups(), strict=True) if ids else [(self.only, every)]:
+            if len(kept := (rows.start + own)[usable[rows][own]]):
+                yield series, kept
+
+    def _sources(self, series: str | None, history: Series, chunk: Chunk) -> list[str]:
+        known, columns = self.sources.get(series), chunk.table.columns
+        if known is None or not (chunk.are_records or all(name in columns for name in known)):
+            given = [n for n in columns if n not in (*(self.times.columns or ()), *(self.id_columns or ()))]
             known = [given[k] for k in positions(history.channels, given)]
             if len(self.sources) < max(MOST_SERIES, len(self._histories)):
                 self.sources[series] = known
+        self._require_columns(chunk, known)
         return known
-
-    def _groups(self, cells: dict[str, Any], count: int, usable: Any) -> list[tuple[str | None, Ints]]:
-        assert self.roles
-        rows = np.flatnonzero(usable)
-        if not self.roles.id:
-            return [(self.only, rows)] if len(rows) else []
-        keys = list(zip(*(cells.get(name, [None] * count) for name in self.roles.id), strict=True))
-        labels: dict[Any, str] = {}
-        groups: dict[str | None, list[int]] = {}
-        for row in rows.tolist():
-            key = str(keys[row]) if isinstance(keys[row][0], list | dict) else keys[row]
-            groups.setdefault(labels.get(key) or labels.setdefault(key, spell_id(*keys[row])), []).append(row)
-        return [(series, np.array(some)) for series, some in groups.items()]
-
-    def _times(self, columns: Columns, first: int) -> tuple[Ints, Any, Any]:
-        """The times, the zone of all or of each, and which rows can be used."""
-        assert self.roles
-        count, names = len(columns), self.roles.time
-        if not names:
-            return np.full(count, NO_TIME), None, np.ones(count, bool)
-        if columns.is_table and names[0] not in columns.cells:
-            raise InputError(
-                f"These rows lack the column of times, {quoted(names[0])}; give it in every call."
-            )
-        column = columns.cells.get(names[0], [None] * count)
-        if len(names) > 1:
-            column = [
-                f"{day} {clock}"
-                for day, clock in zip(column, columns.cells.get(names[1], column), strict=True)
-            ]
-        zones: tzinfo | list[tzinfo | None] | None
-        if isinstance(column, np.ndarray) and column.dtype.kind == "M":
-            times, zones = microseconds(column), (columns.zones or {}).get(names[0])
-        else:
-            moments = [self._moment(cell, first + row) for row, cell in enumerate(column)]
-            times, zones = np.array([time for time, _ in moments]), [zone for _, zone in moments]
-        usable = times != NO_TIME
-        for row in np.flatnonzero(~usable).tolist():
-            if row not in columns.broken:
-                self._notes.lose("Passed over {} without a readable time.", first + row, column[row])
-        return times, zones, usable
-
-    def _moment(self, cell: Any, row: int) -> tuple[int, tzinfo | None]:
-        assert self.roles
-        try:
-            return moment(cell, self.roles.form)
-        except InputError:  # such as a date that could be day first or month first
-            if row == 0:  # before anything depends on this monitor
-                raise
-            self._notes.add("Some dates are ambiguous; state their format with --time.")
-        except (ValueError, OverflowError):
-            pass
-        return NO_TIME, None
-
-    def _numbers(self, columns: Columns, name: str, first: int) -> tuple[Floats, Any]:
-        """The values, and each one's unit, or None if there is nothing to convert."""
-        column = columns.cells.get(name, [None] * len(columns))
-        bare = None if self.is_plain else np.full(len(column), "", object)
-        if self.decimal is None or isinstance(column, np.ndarray):
-            try:
-                if (values := np.asarray(column, np.float64)).ndim == 1:
-                    return values, (columns.units or {}).get(name, bare)
-            except (TypeError, ValueError, OverflowError):
-                pass
-        values, units = np.full(len(column), np.nan), np.full(len(column), "", object)
-        for row, cell in enumerate(column):
-            try:
-                is_comma = columns.comma_is_decimal and "," in (cell or "")
-                values[row], units[row] = quantity(cell, "," if is_comma else self.decimal)
-            except ValueError:
-                self._notes.add(f"Took the text in {{}} of {quoted(name)} as missing.", first + row, cell)
-        return values, units
-
-    def _convert(self, values: Floats, units: Any, series: str | None, channel: int, sources: Ints) -> None:
-        """Bring one channel's values to its history's unit, in place."""
-        history = self._histories.get(series) or self._histories[None]
-        target, known = history.units.get(history.channels[channel], ""), ~np.isnan(values)
-        for unit in dict.fromkeys(units[known]):
-            rows = np.flatnonzero(known & (units == unit))
-            converted = in_unit(values[rows], unit, target)
-            values[rows] = np.nan if converted is None else converted
-            if converted is None:
-                why = other_unit(history.channels[channel], unit, target)
-                self._notes.lose(f"Did not check {{}} in which {why}", int(sources[rows[0]]), count=len(rows))
-
-
-def _by_zone(rows: Ints, zones: Any) -> Iterator[tuple[tzinfo | None, Ints]]:
-    """Split the rows where times with a zone and times without one take turns."""
-    if not isinstance(zones, list):
-        yield zones, rows
-        return
-    for _, same in groupby(rows.tolist(), key=lambda row: zones[row] is None):
-        some = list(same)
-        yield zones[some[0]], np.array(some)

@@ -1,4 +1,4 @@
-"""CSV and its relatives, parsed by Arrow a few megabytes at a time. Python only mends what Arrow rejects."""
+"""CSV and its relatives, parsed by Arrow a few megabytes at a time. Python only repairs what Arrow rejects."""
 
 import csv
 import io
@@ -12,7 +12,7 @@ from offbeat.core.errors import InputError
 from offbeat.core.phrases import counted, located, quoted
 from offbeat.io import limits
 from offbeat.io.files import lines
-from offbeat.io.files.dialect import Dialect, find_dialect
+from offbeat.io.files.dialect import Dialect, find_data
 from offbeat.io.files.other_rows import drop_other_rows
 from offbeat.io.options import FileOptions
 from offbeat.io.tables import cells, names
@@ -25,8 +25,8 @@ _WORDS = pa.dictionary(pa.int32(), pa.string())
 
 
 def from_text(file: IO[bytes], name: str, stated: FileOptions) -> Table:
-    dialect = find_dialect(file, name, stated)
-    parser = _Parser(file, dialect, _text_types(dialect, stated))
+    dialect, begin, end = find_data(file, name, stated)
+    parser = _Parser(file, begin, end, dialect, _text_types(dialect, stated))
     table = from_arrow(parser.table().rename_columns(dialect.layout.header))
     pa.default_memory_pool().release_unused()
     table.notes = dialect.layout.notes + parser.notes()
@@ -57,20 +57,22 @@ def _text_types(dialect: Dialect, stated: FileOptions) -> dict[str, Any]:
 
 
 class _Parser:
-    def __init__(self, file: IO[bytes], dialect: Dialect, types: dict[str, Any]) -> None:
-        self.file, self.dialect, self.types = file, dialect, types
+    def __init__(
+        self, file: IO[bytes], begin: int, end: int, dialect: Dialect, types: dict[str, Any]
+    ) -> None:
+        self.file, self.begin, self.end, self.dialect, self.types = file, begin, end, dialect, types
         self.width = len(dialect.layout.header)
         # Small blocks stay in the cache; large ones repeat a fleet's ids less often.
-        is_fleet = dialect.end > 2**27 and _WORDS in types.values()
+        is_fleet = end > 2**27 and _WORDS in types.values()
         self.block_size = max(2**20 if is_fleet else 2**18, self.width * 2**10)
         self.short: set[int] = set()
         self.long: dict[int, str] = {}
         self.comments: set[int] = set()
-        self.line_numbers = {dialect.begin: dialect.layout.start}
+        self.line_numbers = {begin: dialect.layout.start}
 
     def table(self) -> Any:
         parts, size = {}, 8 * self.block_size  # a block for each of Arrow's threads
-        for offset, piece in lines.pieces(self.file, self.dialect.begin, self.dialect.end, size):
+        for offset, piece in lines.pieces(self.file, self.begin, self.end, size):
             parts[offset, len(piece)] = self._parsed(offset, piece)
         # A column can change its type far down the file.
         for position in range(self.width):
@@ -151,27 +153,18 @@ class _Parser:
         return tidy.getvalue().encode() or b"\n"
 
     def _repaired(self, row: list[str], line: int) -> list[str]:
-        layout, width = self.dialect.layout, self.width
-        if not "".join(row).strip():
-            return [""] if width == 1 else []
-        if row[0].startswith("#") and not cells.FAULTS.fullmatch(row[0]):
+        repaired, damage = self.dialect.repaired(row)
+        if damage == "comment":
             self.comments.add(line)
-            return []
-        if len(row) < width:
+        elif damage == "short":
             self.short.add(line)
-            limits.check_filled(len(self.short), width, self.dialect.end - self.dialect.begin)
-        elif "".join(row[width:]).strip():
-            words = {i for i, cell in enumerate(row) if cells.sort_of(cell) == "text"}
-            if width - 1 in words and words.isdisjoint(layout.valued):
-                return [*row[: width - 1], " ".join(row[width - 1 :])]  # a remark, typed without quotes
+            limits.check_filled(len(self.short), self.width, self.end - self.begin)
+        elif damage == "long":
             self.long[line] = self.dialect.delimiter.join(row)
             # The 1,234 among smaller numbers may be the very spike that is looked for.
             if self.dialect.delimiter == "," and _SPLIT_NUMBER.search(self.long[line]):
                 raise self._too_many_cells()
-            for i in layout.valued.intersection(range(width)).difference(layout.dates):
-                if not (names.mentions_time(layout.header[i]) or names.is_id(layout.header[i])):
-                    row[i] = ""
-        return (row + [""] * width)[:width]
+        return repaired
 
     def _too_many_cells(self) -> InputError:
         where = sorted(self.long)

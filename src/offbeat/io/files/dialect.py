@@ -3,17 +3,17 @@
 import csv
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from offbeat.core.errors import InputError
 from offbeat.core.phrases import quoted
 from offbeat.io.files import lines
 from offbeat.io.files.layout import Layout, find_layout, head_of, usual_width
 from offbeat.io.options import FileOptions
-from offbeat.io.tables import cells
+from offbeat.io.tables import cells, names
 
 _DECLARED = re.compile(r'"?sep=([!#-~\t])"?[,;\t]*\s*')
 
@@ -21,29 +21,36 @@ _DECLARED = re.compile(r'"?sep=([!#-~\t])"?[,;\t]*\s*')
 @dataclass
 class Dialect:
     delimiter: str
-    decimal: str | None
-    """The decimal mark, where the first rows prove one."""
-    is_padded: bool
-    """Whether spaces stand where Arrow takes them for part of a cell."""
     layout: Layout
-    body: list[list[str]]
+    decimal: str | None = None
+    """The decimal mark, where the first rows prove one."""
+    is_padded: bool = False
+    """Whether spaces stand where Arrow takes them for part of a cell."""
+    body: Sequence[list[str]] = ()
     """The first data rows."""
-    begin: int
-    end: int
-    """The offsets between which the data lie."""
 
     def rows(self, text: Iterable[str]) -> Any:
         return _reader(text, self.delimiter, strict=True)
 
+    def repaired(self, row: list[str]) -> tuple[list[str], Literal["", "comment", "short", "long"]]:
+        """A row of another width than the header's, made to fit it; and what was wrong with it."""
+        layout, width = self.layout, len(self.layout.header)
+        if not "".join(row).strip():
+            return [""] * (width == 1), ""
+        if row[0].startswith("#") and not cells.FAULTS.fullmatch(row[0]):
+            return [], "comment"
+        if not "".join(row[width:]).strip():
+            return (row + [""] * width)[:width], "short" if len(row) < width else ""
+        words = {i for i, cell in enumerate(row) if cells.sort_of(cell) == "text"}
+        if width - 1 in words and words.isdisjoint(layout.valued):
+            return [*row[: width - 1], " ".join(row[width - 1 :])], ""  # a remark, typed without quotes
+        keys = {i for i, name in enumerate(layout.header) if names.mentions_time(name) or names.is_id(name)}
+        doubtful = layout.valued.difference(layout.dates, keys)
+        return ["" if i in doubtful else cell for i, cell in enumerate(row[:width])], "long"
 
-def find_dialect(file: IO[bytes], name: str, stated: FileOptions) -> Dialect:
-    end = file.seek(0, os.SEEK_END)
-    file.seek(0)
-    top = 3 if file.read(3) == b"\xef\xbb\xbf" else 0
-    if stated.last:
-        end, _ = next(islice(lines.forward(file, top, end), stated.last, None), (end, b""))
-    found = head_of(lines.forward(file, top, end), stated, lambda line: len(line[1]))
-    head = {number: line.decode(errors="backslashreplace") for number, (_, line) in found.items()}
+
+def find_dialect(head: dict[int, str], name: str, stated: FileOptions) -> Dialect:
+    """From the first lines, by number."""
     if declared := _DECLARED.fullmatch(head.get(1, "")):
         del head[1]
     if not "".join(head.values()).strip():
@@ -54,15 +61,26 @@ def find_dialect(file: IO[bytes], name: str, stated: FileOptions) -> Dialect:
     layout = find_layout(rows, stated)
     if delimiter != "," and len(layout.header) > 1 and not (declared or stated.separator):
         layout.notes.append(f"Took {delimiter!r} as the separator.")
-    begin = found[layout.start][0] if layout.start in found else end
-    if not stated.last:
-        end = _end_of_data(file, begin, end, delimiter, layout)
-    if begin >= end or not layout.header:
-        raise InputError(f"{name} has no data rows; give a table with rows of numbers.")
     body = [row for number, row in rows.items() if number >= layout.start][:20]
     decimal = stated.decimal or cells.decimal_mark(cell for row in body for cell in row)
     is_padded = delimiter == " " or any(f'{delimiter} "' in line for line in head.values())
-    return Dialect(delimiter, decimal, is_padded, layout, body, begin, end)
+    return Dialect(delimiter, layout, decimal, is_padded, body)
+
+
+def find_data(file: IO[bytes], name: str, stated: FileOptions) -> tuple[Dialect, int, int]:
+    """A whole file's dialect, and the offsets between which its data lie."""
+    end = file.seek(0, os.SEEK_END)
+    if stated.last:
+        end, _ = next(islice(lines.forward(file, 0, end), stated.last, None), (end, b""))
+    found = head_of(lines.forward(file, 0, end), stated, lambda line: len(line[1]))
+    head = {number: line.decode(errors="backslashreplace") for number, (_, line) in found.items()}
+    dialect = find_dialect(head, name, stated)
+    begin = found[dialect.layout.start][0] if dialect.layout.start in found else end
+    if not stated.last:
+        end = _end_of_data(file, begin, end, dialect.delimiter, dialect.layout)
+    if begin >= end or not dialect.layout.header:
+        raise InputError(f"{name} has no data rows; give a table with rows of numbers.")
+    return dialect, begin, end
 
 
 def _reader(text: Iterable[str], delimiter: str, strict: bool = False) -> Any:

@@ -13,6 +13,7 @@ from typing import IO, TYPE_CHECKING, Any
 from offbeat.core.errors import InputError
 from offbeat.core.files import expanded
 from offbeat.io import limits
+from offbeat.io.files.encoding import JUDGED_BYTES, WESTERN, Decoder, whole_lines
 from offbeat.io.options import FileOptions
 from offbeat.io.tables import names
 from offbeat.io.tables.frames import from_memory
@@ -23,13 +24,11 @@ if TYPE_CHECKING:
 
 _PACKED = {rb"\x1f\x8b": "gzip", rb"\xfd7zXZ": "lzma", rb"BZh\d1AY": "bz2"}
 _ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_COLUMNAR = b"PAR1", b"ARROW1"
 _JSON = re.compile(
     rb"((```|//|#).*\n)*\s*"  # a code fence or a comment
     rb'(\{\s*(".*"\s*:|\})|\[\s*([\[\]{"]|(-?\d[-+.\deE]*|null|true|false)\s*[,\]]))'
 )
-_JUDGED_BYTES = 2**22
-# Left to choose among all encodings, the library takes the one degree sign of a Western file for Big5.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 
 
 def load(data: Any, stated: FileOptions | None = None) -> Table:
@@ -83,10 +82,11 @@ def _from_source(source: Any, stated: FileOptions) -> "Table | Samples":
         raise InputError(f"{name} is not text in the expected encoding; give another --encoding.") from None
 
 
-def _held(stream: Any) -> IO[bytes]:
+def _held(stream: Any, decoder: Decoder | None = None) -> IO[bytes]:
     """A stream of unknown length, in memory up to the limit. Text becomes UTF-8."""
     contents = io.BytesIO()
     while block := stream.read(2**22):
+        block = decoder(block) if decoder else block
         contents.write(block.encode() if isinstance(block, str) else block)
         limits.check_bytes(contents.tell())
     return contents
@@ -101,45 +101,40 @@ def _start(file: IO[bytes], size: int = 8) -> bytes:
 
 def _from_file(file: IO[bytes], name: str, stated: FileOptions) -> "Table | Samples":
     file = _unpacked(file, name)
-    if _start(file).startswith((b"PAR1", b"ARROW1")):
+    if _start(file).startswith(_COLUMNAR):
         return _from_columnar(file, name)
     limits.check_bytes(file.seek(0, os.SEEK_END))
     if _start(file).startswith((_ZIP, _XLS)):
         from offbeat.io.files.workbook import from_workbook
 
         return from_workbook(file, name, stated)
-    encoding = stated.encoding or _encoding(file)
-    if encoding != "utf_8":
-        file.seek(0)
-        with io.TextIOWrapper(file, encoding, newline="") as text:
-            file = _held(text)
-    found = _from_text(file, name, stated)
-    if isinstance(found, Table) and not stated.encoding and encoding in _ENCODINGS[2:]:
-        found.notes.append("Read the text as Western European; if names look wrong, give --encoding.")
+    head = _start(file, JUDGED_BYTES)
+    head = whole_lines(head) if len(head) == JUDGED_BYTES else head
+    decoder = Decoder(head, stated.encoding, "strict" if stated.encoding else "backslashreplace")
+    found = _from_text(_held(file, decoder) if decoder.is_needed else file, name, stated)
+    if isinstance(found, Table) and decoder.is_western:
+        found.notes.append(WESTERN)
     return found
 
 
-def _encoding(file: IO[bytes]) -> str:
-    from charset_normalizer import from_bytes
+def is_packed(start: bytes) -> bool:
+    """Whether a file that starts so is compressed, a workbook or columnar, and so has no lines."""
+    return start.startswith((_ZIP, _XLS, *_COLUMNAR)) or any(re.match(mark, start) for mark in _PACKED)
 
-    head = _start(file, _JUDGED_BYTES)
-    head = head[: head.rfind(b"\n")] if len(head) == _JUDGED_BYTES else head
-    # The library judges by how much a sample looks like prose, which numbers never do, so it gets no sample.
-    match = from_bytes(
-        head, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    return match.encoding if match else "utf_8"
+
+def is_json(start: bytes, stated: FileOptions) -> bool:
+    return bool(_JSON.match(start)) and not stated.separator
 
 
 def _from_text(file: IO[bytes], name: str, stated: FileOptions) -> "Table | Samples":
-    start = _start(file, 2**12).removeprefix(b"\xef\xbb\xbf")
+    start = _start(file, 2**12)
     if re.search(rb"\0.?\0", start[:32]):
         raise InputError(
             f"{name} is not a table in a known format; save it as UTF-8 CSV or Parquet, or give --encoding."
         )
     if re.match(rb"\s*<(!doctype|html|\?xml)", start, re.IGNORECASE):
         raise InputError(f"{name} is a web page or XML, not a table; export it as CSV or Parquet.")
-    if _JSON.match(start) and not stated.separator:
+    if is_json(start, stated):
         from offbeat.io import prometheus
         from offbeat.io.files.json_text import from_json
 

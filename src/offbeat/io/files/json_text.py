@@ -14,15 +14,15 @@ from offbeat.io.tables.arrow import from_arrow
 from offbeat.io.tables.frames import from_lists, from_records
 from offbeat.io.tables.table import Table
 
+COMMENTS = "```", "//", "#"
 _LINES = re.compile(rb"\s*\{[^\n]*\},?[ \t\r]*\n\s*\{")
 _TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.float64(), float: pa.float64()}
 
 
 def from_json(raw: bytes, name: str) -> Table:
-    raw = raw.removeprefix(b"\xef\xbb\xbf")
     raw = raw if b"\n" in raw else raw.replace(b"\r", b"\n")
     if raw[:1] in b"`/#":
-        raw = re.sub(rb"(?m)^(```|//|#).*", b"", raw)
+        raw = re.sub(f"(?m)^({'|'.join(COMMENTS)}).*".encode(), b"", raw)
     is_lines = _LINES.match(raw)
     if is_lines and (table := _from_even_lines(raw)) is not None:
         return table
@@ -62,16 +62,21 @@ def _from_even_lines(raw: bytes) -> Table | None:
     return from_arrow(table)
 
 
+def record_in(line: str) -> dict[str, Any] | None:
+    """The object that a line holds, if it holds one."""
+    try:
+        record = json.loads(line.strip().removesuffix(","))
+    except (ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict) else None
+
+
 def _from_any_lines(text: str, name: str) -> Table:
     records, broken = [], []
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
-            try:
-                record = json.loads(line.strip().removesuffix(","))
-            except ValueError:
-                record = None
-            broken += [] if isinstance(record, dict) else [number]
-            records.append(record if isinstance(record, dict) else {})
+            records.append((record := record_in(line)) or {})
+            broken += [number] * (record is None)
     if len(broken) > max(1, len(records) // 100):
         raise InputError(f"{name} has no JSON object on {located(broken, 'line')}; write one on each line.")
     table = from_records(records)

@@ -16,7 +16,7 @@ from offbeat.io.tables.cells import sort_of
 
 Row = Sequence[str]
 Line = TypeVar("Line")
-_HEAD_ROWS = 200
+HEAD_ROWS = 200
 """How many rows from the top are searched for the header."""
 _HEAD_SIZE = 2**18
 _FOOT_ROWS = 50
@@ -68,7 +68,10 @@ class Layout:
         if not filled:
             return True
         if self.dates:
-            return all(sort_of(cell) != "date" for cell in _at(row, self.dates))
+            times, values = _at(row, self.dates), _at(row, self.numbers)
+            # Beside values, a cell with a time's worth of digits is a damaged time, and no label of a total.
+            is_damaged = len(re.findall(r"\d", "".join(times))) >= 6 and "number" in map(sort_of, values)
+            return not is_damaged and "date" not in map(sort_of, times)
         if _TOTAL.fullmatch(filled[0].rstrip(":")) and (0 in self.numbers or len(filled) < len(self.header)):
             return True
         may_be_id = len(row) == len(self.header) and not any(map(names.is_time, self.header))
@@ -87,9 +90,9 @@ def head_of(lines: Iterable[Line], stated: FileOptions, size: Callable[[Line], i
     top, first, total = stated.header or 1, stated.first or 1, 0
     for number, line in enumerate(lines, 1):
         is_full = len(head) >= 10 and total > _HEAD_SIZE
-        if len(head) == _HEAD_ROWS or (is_full and number > first + 10):
+        if len(head) == HEAD_ROWS or (is_full and number > first + 10):
             break
-        if number >= top and (number >= first or not (is_full or 2 * len(head) >= _HEAD_ROWS)):
+        if number >= top and (number >= first or not (is_full or 2 * len(head) >= HEAD_ROWS)):
             head[number] = line
             total += size(line)
     return head

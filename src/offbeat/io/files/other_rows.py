@@ -37,12 +37,12 @@ def _repeated_headers(columns: list[Column], layout: Layout) -> Ints:
         return np.empty(0, np.int64)
     import pyarrow.compute as pc
 
-    known = texts(mark + name for name in header if sort_of(name) == "text" for mark in ("", "\ufeff"))
+    known = texts(name for name in header if sort_of(name) == "text")
     rows = np.flatnonzero(to_numpy(pc.is_in(trimmed(columns[key]), known)))
     for name, column in zip(header, columns, strict=False) if len(rows) else ():
         if kind(column) == "U" and sort_of(name) == "text":
             for row, cell in zip(rows, take(column, rows).to_pylist(), strict=True):
-                if cell.strip(" \ufeff") != name:
+                if cell.strip() != name:
                     raise InputError(
                         f"Another table starts at data row {row + 1:,}, with {quoted(cell)} "
                         f"in place of {quoted(name)}; choose one with --header and --lines."

@@ -119,7 +119,7 @@ class Samples:
 def is_response(raw: bytes) -> bool:
     """Whether a file's bytes are an answer of the query API, with its keys in any order."""
     head, tail = raw[:_EDGE_BYTES], raw[-_EDGE_BYTES:]
-    starts = re.match(rb'(\xef\xbb\xbf)?\s*\{\s*"(status|data|error|errorType|warnings|infos)"', head)
+    starts = re.match(rb'\s*\{\s*"(status|data|error|errorType|warnings|infos)"', head)
     return bool(starts and (_MARKS.search(head) or _MARKS.search(tail)))
 
 

@@ -1,7 +1,8 @@
 """Between Arrow and NumPy, and the few operations on text columns that several modules share.
 
 Buffers are passed directly: `pa.array`, `pa.scalar` and `to_numpy` import pandas, and any computing imports
-`pyarrow.compute`, each of which takes longer than reading most files does.
+`pyarrow.compute`, each of which takes longer than reading most files does. pandas alone would add 0.28 s to
+a run of 0.7 s.
 """
 
 from collections.abc import Iterable

@@ -58,9 +58,7 @@ def find_ids(
     table: Table, given: list[str], times: Any, taken: set[str], has_channels: bool, notes: list[str]
 ) -> Ids | None:
     """The ids in the columns given, or else in those that a long table would have them in."""
-    ids = None
-    for name in given:
-        ids = _add(ids, _encode(name, table.columns[name]))
+    ids = stated_ids(table, given) if given else None
     if not given:
         free = [name for name in table.columns if name not in taken]
         ids = _guess(table, times, free, spare=len(free) - (not has_channels))
@@ -74,6 +72,10 @@ def find_ids(
         if alike := next((group for group in spellings.values() if len(group) > 1), None):
             notes.append(f"Kept ids that look alike, such as {listed(alike)}, as separate series.")
     return ids
+
+
+def stated_ids(table: Table, columns: list[str]) -> Ids:
+    return reduce(Ids.joined, (_encode(name, table.columns[name]) for name in columns))
 
 
 def _add(ids: Ids | None, more: Ids) -> Ids:

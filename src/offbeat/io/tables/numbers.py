@@ -1,5 +1,8 @@
 """Numbers from text: decimal commas, thousands marks, signs, units and state words."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -32,11 +35,33 @@ def _plain_numbers(text: Column, table: Table) -> Floats | None:
         return None
 
 
+class Quantities(NamedTuple):
+    values: Floats
+    """NaN where a cell has no number."""
+    units: Sequence[str] = ("",)
+    unit_of_row: Ints | None = None
+    """Each row's place in `units`, if any has a unit."""
+
+
 def to_numbers(table: Table, name: str, notes: list[str], insist: bool = False) -> Floats | None:
-    """A text column's numbers, NaN where a cell has none. None if it is text, unless the user insists."""
+    """A text column's numbers, in one unit for each series. None if it is text, unless the user insists."""
+    if (found := to_quantities(table, name, notes, insist)) is None:
+        return None
+    values, units, unit_of_row = found
+    if unit_of_row is not None:
+        remarks: list[str] = []
+        chosen = table.units[name] = np.full(len(values), "", object)
+        for rows in table.groups or [np.arange(len(values))]:
+            values[rows], chosen[rows] = to_one_unit(values[rows], unit_of_row[rows], units, name, remarks)
+        notes += dict.fromkeys(remarks)
+    return values
+
+
+def to_quantities(table: Table, name: str, notes: list[str], insist: bool) -> Quantities | None:
+    """The same, with each cell in its own unit."""
     text = trimmed(table.columns[name])
     if (values := _plain_numbers(text, table)) is not None:
-        return values
+        return Quantities(values)
     bare = matching(text, _BARE)
     codes, distinct = encoded(text.filter(from_numpy(~bare)))
     if len(distinct) > 10_000 and not insist and not any(cells.sort_of(c) == "number" for c in sample(text)):
@@ -54,7 +79,7 @@ def to_numbers(table: Table, name: str, notes: list[str], insist: bool = False) 
     # A sensor that was down most of the time repeats a few state words. Free text does not.
     is_measured = number_count >= word_count or (number_count > 1 and len(words) <= _FEW_WORDS)
     if not number_count and all(map(cells.FAULTS.fullmatch, words)):
-        return np.full(len(text), np.nan)
+        return Quantities(np.full(len(text), np.nan))
     if not number_count or not (is_measured or insist):
         return None
 
@@ -68,19 +93,11 @@ def to_numbers(table: Table, name: str, notes: list[str], insist: bool = False) 
     values = np.full(len(text), np.nan)
     values[is_number] = found
     units = [part["currency"] + (part["unit"] or "") if part else "" for part in parts]
-    if any(units):
-        spellings, unit_of_other = np.unique(["", *units], return_inverse=True)
-        if len(spellings) > _FEW_WORDS and not insist:  # codes such as 5ab and 7fe
-            return None
-        unit_of_row = np.zeros(len(values), np.int64)
-        unit_of_row[~bare] = unit_of_other[1:][codes]
-        remarks: list[str] = []
-        chosen = table.units[name] = np.full(len(values), "", object)
-        for rows in table.groups or [np.arange(len(values))]:  # each series has a unit of its own
-            values[rows], chosen[rows] = to_one_unit(
-                values[rows], unit_of_row[rows], spellings.tolist(), name, remarks
-            )
-        notes += dict.fromkeys(remarks)
+    spellings, unit_of_other = np.unique(["", *units], return_inverse=True)
+    if len(spellings) > _FEW_WORDS and not insist:  # codes such as 5ab and 7fe
+        return None
+    unit_of_row = np.zeros(len(values), np.int64)
+    unit_of_row[~bare] = unit_of_other[1:][codes]
     if bounds := [cell for cell, part in zip(others, parts, strict=True) if part and part["bound"]]:
         notes.append(f"In {quoted(name)}, took limits such as {quoted(bounds[0])} as the number itself.")
     if word_count:
@@ -89,7 +106,7 @@ def to_numbers(table: Table, name: str, notes: list[str], insist: bool = False) 
             f"In {quoted(name)}, took {counted(word_count, 'cell')} of text as missing: "
             f"{listed(words)} ({where})."
         )
-    return values
+    return Quantities(values, spellings.tolist(), unit_of_row if any(units) else None)
 
 
 def _with_marks(digits: Column, rows: Ints, name: str, table: Table, notes: list[str]) -> Floats | None:

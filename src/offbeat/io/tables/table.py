@@ -1,6 +1,7 @@
 """The form that every source is brought to: named columns in the input's row order."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from typing import Any, TypeAlias
 
@@ -59,11 +60,22 @@ class Table:
     """For the columns whose cells had units, the one that each row's number is in."""
     day_order: str | None = None
     """That of dates such as 01/02/2025: the one to fall back on, and once they are read, theirs."""
+    latest_clock: float = 0
+    """The largest time of day, such as 2355, that earlier rows of a feed had as a number."""
     matrix: Any = None
     """All the columns as one array, where they came as one."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
+
+    def part(self, names: Iterable[str], rows: slice) -> "Table":
+        return replace(self, columns={name: self.columns[name][rows] for name in names}, matrix=None)
+
+    def cell(self, name: str, row: int) -> Any:
+        column = self.columns[name]
+        if kind(column) == "U":
+            return column[row].as_py()
+        return column[row] if kind(column) in "Mm" else column[row].item()
 
     def find(self, wanted: object, option: str = "") -> str:
         """The column that the user means, whatever the letter case."""

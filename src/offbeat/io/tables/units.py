@@ -1,5 +1,6 @@
 """Columns whose cells carry units, as dashboards export them: 990 ms, 1.20 s."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -14,14 +15,14 @@ _PINT_SPELLINGS = {"KB": "kB", "KB/s": "kB/s", "Kb/s": "kb/s", "Kbps": "kbps", "
 
 
 def to_one_unit(
-    values: Floats, unit_of_row: Ints, units: list[str], name: str, notes: list[str]
+    values: Floats, unit_of_row: Ints, units: Sequence[str], name: str, notes: list[str]
 ) -> tuple[Floats, str]:
     """The values in the column's most frequent unit, and that unit. `units[0]` is the empty one."""
     counts = np.bincount(unit_of_row[np.isfinite(values)], minlength=len(units))
     if not np.nan_to_num(values[unit_of_row == 0]).any():  # a bare zero is zero in any unit
         counts[0] = 0
-    used = {units[code]: code for code in np.flatnonzero(counts)}
-    target = units[counts.argmax()]
+    used = {units[code]: code for code in np.flatnonzero(counts).tolist()}
+    target = units[int(counts.argmax())]
     if not any(used):
         return values, ""
     if len(used) == 1:

@@ -18,6 +18,10 @@ _LAST_YEAR = date.today().year + 10
 """A year of two digits lies in the century that ends here."""
 
 
+class AmbiguousDatesError(InputError):
+    """Day and month could be in either order."""
+
+
 def _named_month(cell: str) -> int:
     """The month that a cell names, or the first of its quarter, or 0."""
     if quarter := re.search(r"Q([1-4])", cell):
@@ -109,7 +113,7 @@ def to_days(
         why = "that is usual for this spelling"
     if len(fitting) > 1:
         choices = " or ".join(f"--time {quoted(f'{name}:{o}')}" for o in fitting)
-        raise InputError(
+        raise AmbiguousDatesError(
             f"Dates such as {quoted(cells[first])} could be {' or '.join(ORDERS[o] for o in fitting)}; "
             f"say which with {choices}."
         )

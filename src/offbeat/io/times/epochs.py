@@ -69,14 +69,18 @@ def in_format(numbers: Any, unit: str, known: Any = True) -> tuple[Any, tzinfo |
     return times, UTC
 
 
-def time_of_day(numbers: Any) -> Any:
-    """Distances from midnight, for a spreadsheet's fractions of a day or for 930 and 93000. Else None."""
+def time_of_day(numbers: Any, earlier: float = 0) -> Any:
+    """Distances from midnight, for a spreadsheet's fractions of a day or for 930 and 93000. Else None.
+
+    The largest of them, or of `earlier` ones, tells hours from 930 and 93000.
+    """
     known = numbers[np.isfinite(numbers)]
     if not len(known) or known.min() < 0 or known.max() > 240_000:
         return None
     if (known % 1 != 0).any():
         return (numbers * 86_400).round().astype("m8[s]") if known.max() <= 1 else None
-    packed = numbers * (10_000 if known.max() <= 24 else 100 if known.max() <= 2400 else 1)
+    largest = max(known.max(), earlier)
+    packed = numbers * (10_000 if largest <= 24 else 100 if largest <= 2400 else 1)
     minutes, seconds = packed // 100 % 100, packed % 100
     is_valid = not ((minutes > 59) | (seconds > 59)).any()
     return (packed // 10_000 * 3600 + minutes * 60 + seconds).astype("m8[s]") if is_valid else None

@@ -1,20 +1,16 @@
 """A table of planned periods, such as maintenance or campaigns."""
 
-import os
 from collections.abc import Iterator, Mapping
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
 from offbeat.core.errors import InputError
 from offbeat.core.phrases import listed, quoted
-from offbeat.io.feed.cells import moment
-from offbeat.io.feed.columns import as_columns
 from offbeat.io.files.formats import load
 from offbeat.io.options import FileOptions
 from offbeat.io.tables import cells
 from offbeat.io.tables.ids import spell_id
+from offbeat.io.times.moments import moment
 
 _NAMES = {
     "start": ("start", "from", "begin"),
@@ -63,16 +59,8 @@ def read_periods(source: Any) -> tuple[Period, ...]:
 def _rows(source: Any) -> Iterator[Mapping[str, Any]]:
     if isinstance(source, list | tuple):
         return (row if isinstance(row, Mapping) else dict(zip(_NAMES, row, strict=False)) for row in source)
-    columns = _file(source) if isinstance(source, str | os.PathLike) else as_columns(source, 3).cells
-    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-
-
-def _file(path: Any) -> dict[str, Any]:
-    columns = load(path, FileOptions(is_all_text=True)).columns
-    return {
-        name: list(cells) if isinstance(cells, np.ndarray) else cells.to_pylist()
-        for name, cells in columns.items()
-    }
+    table = load(source, FileOptions(is_all_text=True))
+    return ({name: table.cell(name, row) for name in table.columns} for row in range(len(table)))
 
 
 def _end(cell: Any, number: int, is_last: bool) -> datetime | int:

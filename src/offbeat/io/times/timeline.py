@@ -27,18 +27,34 @@ class Timeline:
     columns: list[str]
     zone: tzinfo | None = None
     """Set where the times are UTC."""
+    format: str | None = None
+    """As `--time` states it: the one that was stated, or the order of day and month that was found."""
 
 
 def find_timeline(table: Table, option: Any, taken: set[str], notes: list[str]) -> Timeline | None:
     """The times in the columns that `option` names, or else in the likeliest ones outside `taken`."""
-    if table.is_none(option):
-        return None
+    timeline = (
+        None if table.is_none(option) else read_times(table, *stated_times(table, option), taken, notes)
+    )
+    if timeline:
+        _check_unreadable(timeline, table, notes)
+    return timeline
+
+
+def stated_times(table: Table, option: Any) -> tuple[list[str], str | None]:
+    """The columns and the format that `--time` gives."""
     order = None
     if isinstance(option, str) and option not in table.columns:
         option, order = split_time(option)
-    given = table.find_all(None if option == "" else option, "--time")
+    return table.find_all(None if option == "" else option, "--time"), order
+
+
+def read_times(
+    table: Table, given: list[str], order: str | None, taken: set[str], notes: list[str]
+) -> Timeline | None:
+    """As `find_timeline`, however many of the times are unreadable."""
     free = [name for name in table.columns if name not in taken]
-    timeline = _from_parts(table, given) if len(given) > 2 else None
+    timeline = _from_parts(table, given)
     if timeline is None:
         candidates = given[:1] or find_candidates(table, free)
         found = (_from_column(table, name, order, bool(given or order), notes) for name in candidates)
@@ -62,11 +78,11 @@ def find_timeline(table: Table, option: Any, taken: set[str], notes: list[str]) 
             return elapsed
         return None
     if timeline.values.dtype.kind == "M":
-        _add_time_of_day(timeline, table, given[1:] or free, notes)
+        _add_time_of_day(timeline, table, given[1:] or free, len(given) > 1, notes)
         timeline.values = _without_placeholders(_finest_needed(timeline.values))
     if not given and not (len(timeline.columns) == 1 and names.is_time(timeline.columns[0])):
         notes.append(f"Took the times from {listed(timeline.columns, 6)}.")
-    _check_unreadable(timeline, table, notes)
+    timeline.format = order or timeline.format
     return timeline
 
 
@@ -123,7 +139,7 @@ def _from_dates(table: Table, text: Any, name: str, order: str | None, notes: li
         return None
     stamps = to_stamps(text, name, order, notes, table.day_order)
     table.day_order = stamps.day_order or table.day_order
-    return Timeline(stamps.values, [name], stamps.zone)
+    return Timeline(stamps.values, [name], stamps.zone, stamps.day_order)
 
 
 def _only_orders(name: str) -> str:
@@ -151,34 +167,38 @@ def _from_parts(table: Table, free: list[str]) -> Timeline | None:
     return None if np.isnat(days).all() else Timeline(days, [name for name, _ in parts.values()])
 
 
-def _add_time_of_day(timeline: Timeline, table: Table, free: list[str], notes: list[str]) -> None:
+def _add_time_of_day(
+    timeline: Timeline, table: Table, free: list[str], is_stated: bool, notes: list[str]
+) -> None:
     """Complete bare dates with a column of clock times, or with columns of hours and minutes."""
     days = timeline.values
     if timeline.zone or any((d.astype("M8[D]") < d).any() for d in (days[:100], days) if len(d)):
         return
+    parts = _numeric_parts(table, free, _PART_SECONDS)
+    # Beside distinct dates, a column such as "sunrise" or "duration" is not the time of the row.
+    is_wanted = is_stated or len(np.unique(days)) < len(days) or _is_one_date(table, timeline)
     for name in sorted(free, key=names.is_time, reverse=True):
         column, zone = table.columns[name], None
-        if name in timeline.columns:
+        if name in timeline.columns or name.casefold() in parts:
             continue
-        if kind(column) == "m" and names.is_time(name):
+        if kind(column) == "m" and (is_stated or names.is_time(name)):
             clock = column
         elif kind(column) == "U" and 2 * sum(map(cells.is_clock, seen := filled_cells(column))) > len(seen):
             from offbeat.io.times.stamps import to_clock
 
             stamps = to_clock(column, name, notes)
             clock, zone = stamps.values, stamps.zone
-        elif names.is_time_of_day(name) and len(np.unique(days)) < len(days):
+        elif is_stated or (is_wanted and names.is_time_of_day(name)):
             numbers = as_numbers(table, name, [])
-            if numbers is None or (clock := epochs.time_of_day(numbers)) is None:
+            if numbers is None or (clock := epochs.time_of_day(numbers, table.latest_clock)) is None:
                 continue
+            table.latest_clock = np.nanmax(numbers, initial=table.latest_clock)
         else:
             continue
-        # Beside distinct dates, a column such as "sunrise" or "duration" is not the time of the row.
-        if names.mentions_time(name) or len(np.unique(days)) < len(days):
+        if is_wanted or names.mentions_time(name):
             timeline.values, timeline.zone = days + clock, zone
             timeline.columns.append(name)
             return
-    parts = _numeric_parts(table, free, _PART_SECONDS)
     if "hour" in parts and np.nanmax(parts["hour"][1], initial=0) <= 24:
         seconds = sum(
             np.where((values >= 0) & (values <= 86_400), values, np.nan) * _PART_SECONDS[part]
@@ -186,6 +206,11 @@ def _add_time_of_day(timeline: Timeline, table: Table, free: list[str], notes: l
         )
         timeline.values = days + np.round(seconds * 1e6).astype("m8[us]")
         timeline.columns += [name for name, _ in parts.values()]
+
+
+def _is_one_date(table: Table, timeline: Timeline) -> bool:
+    """A feed's first row cannot show that its date comes again."""
+    return len(table) == 1 and ":" not in str(table.cell(timeline.columns[0], 0))
 
 
 def _finest_needed(times: Any) -> Any:

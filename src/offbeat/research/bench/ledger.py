@@ -40,10 +40,9 @@ def open_ledger(
         raise InputError(f"{path} is not a regular file, so a run could not resume from it; give another.")
     with ExitStack() as stack:
         file = stack.enter_context(_open_alone(path))
-        file.seek(0)
         try:
-            text = file.read()
-            rows = _parse(text.removeprefix("\ufeff"))
+            text = path.read_bytes().decode("utf-8-sig")
+            rows = _parse(text)
         except (ValueError, csv.Error):
             raise InputError(f"{path} exists, and is not as offbeat bench writes it; {_ADVICE}.") from None
         for row in rows:

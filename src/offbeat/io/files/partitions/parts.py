@@ -10,7 +10,7 @@ from pyarrow import parquet
 from offbeat.core.arrays import Ints
 from offbeat.core.phrases import listed
 from offbeat.io.tables.arrow import from_arrow
-from offbeat.io.tables.ids import find_ids
+from offbeat.io.tables.ids import stated_ids
 
 UNREADABLE = (pa.ArrowException, OSError)
 
@@ -39,8 +39,7 @@ class DatasetFile:
     def ids(self, table: Any) -> tuple[Ints, list[str]]:
         """Each row's place among the ids, and the ids as `read` spells them."""
         columns = from_arrow(self.with_keys(table).select(self.id))
-        found = find_ids(columns, list(columns.columns), None, set(), True, [])
-        assert found is not None
+        found = stated_ids(columns, list(columns.columns))
         return found.codes, found.labels
 
     def why_unreadable(self, error: Exception) -> str:
