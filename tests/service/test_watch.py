@@ -79,7 +79,10 @@ def feed(tmp_path, monkeypatch):
 
 def test_fit_then_watch_and_detect(feed):
     result = run("watch", "--model", "m", input=Path("feed.csv").read_text())
-    assert (result.exit_code, events_in(result.stdout)) == (0, feed) and "late or repeated" in result.stderr
+    assert (result.exit_code, events_in(result.stdout)) == (
+        0,
+        feed,
+    ) and "repeated an earlier one" in result.stderr
     found = run("detect", "feed.csv", "--model", "m", "--format", "json", "--exit-code")
     assert found.exit_code == 1 and len(json.loads(found.stdout)["incidents"]) >= len(feed) // 2
 

@@ -126,9 +126,9 @@ def command(
         and not all(one.is_on_time for one in monitor.monitors.values())
     ):
         raise InputError("There were no new rows to check; see whether the feed has stopped.")
-    if are_too_many(monitor.log.lost, monitor.rows - rows_before):
+    if are_too_many(monitor.log.lost, monitor.judged - judged_before + monitor.log.lost):
         raise InputError(
-            f"Could not read {monitor.log.lost:,} rows, so they were not checked; see the notes."
+            f"Could not check {monitor.log.lost:,} rows, which were late or unreadable; see the notes."
         )
     if monitor.rows == rows_before and not signals and not monitor.notes:
         say_note("There were no new rows.")

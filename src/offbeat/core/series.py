@@ -44,7 +44,7 @@ class Series:
     blank_channels: list[str] = field(default_factory=list)
     """Named columns that hold no value at all, as a dead sensor leaves them: not checked, so not healthy."""
     stopped: str | None = None
-    """If its source was asked for later rows and had none at all: why the rest was not checked."""
+    """If its source lacks rows that were asked for: why the series was not wholly checked."""
     units: dict[str, str] = field(default_factory=dict)
     """For each channel whose cells had units, the one that its values are in."""
     day_order: str | None = None

@@ -60,7 +60,7 @@ def test_every_kind_of_fault_in_one_feed():
         ("gap", 599, 600),
         ("level_shift", 862, 873),
     ]
-    assert monitor.notes == ["Passed over 2 rows whose time was late or repeated (first: data row 661)."]
+    assert monitor.notes == ["Passed over 2 rows that repeated an earlier one (first: data row 661)."]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_a_late_row_after_a_pause_is_still_late():
     history, rows = clean()
     monitor = offbeat.fit(history).monitor()
     events = monitor.update(rows.iloc[[*range(50), 100, 99, *range(101, 200)]])
-    assert closed(events) == [("gap", 49, 50)] and "1 row whose time was late" in monitor.notes[0]
+    assert closed(events) == [("gap", 49, 50)] and "1 row whose time is not after" in monitor.notes[0]
 
 
 def test_the_hour_that_comes_twice_loses_no_row():

@@ -85,9 +85,31 @@ def test_a_failure_shows_the_servers_words_and_never_the_token(serve, answer, tr
     assert TOKEN[:4] not in "".join(traceback.format_exception(raised.value))
 
 
+PARTIAL = [{"isPartial": True}, {"warnings": ["receive series from Addr: store-1:10901: rpc error"]}]
+
+
+@pytest.mark.parametrize("flaw", PARTIAL)
+def test_a_partial_answer_is_asked_for_again_and_never_checked(serve, flaw):
+    partial = 200, GOOD[1] | flaw, {}
+    assert ask(serve(partial, GOOD)[0]).notes == []
+    with pytest.raises(UnavailableError, match="only partial"):
+        ask(serve(*[partial] * 4)[0])
+
+
+@pytest.mark.parametrize("flaw", PARTIAL)
+def test_a_saved_partial_answer_is_not_healthy(flaw, tmp_path):
+    trace = {"metric": {"__name__": "up"}, "values": [[1.7e9 + 60 * k, str(k % 3)] for k in range(50)]}
+    body = {"status": "success"} | flaw | {"data": {"resultType": "matrix", "result": [trace]}}
+    (tmp_path / "saved.json").write_text(json.dumps(body))
+    assert "only partial" in offbeat.detect(tmp_path / "saved.json").unchecked["up:up"]
+
+
 def test_a_warning_never_shows_the_token(serve):
     url, _ = serve((200, GOOD[1] | {"warnings": [f"{TOKEN} expires soon"], "infos": ["not a counter"]}, {}))
-    assert [*map(str, ask(url).notes)] == ["Prometheus says: *** expires soon", "Prometheus says: not a counter"]
+    assert [*map(str, ask(url).notes)] == [
+        "Prometheus says: *** expires soon",
+        "Prometheus says: not a counter",
+    ]
 
 
 def test_a_redirect_is_not_followed(serve):

@@ -18,7 +18,7 @@ from offbeat.engine.incidents.near_misses import NEAR_MISSES
 from offbeat.engine.model.series_model import SeriesModel
 from offbeat.engine.monitor.migrations import state_from_format_1
 from offbeat.engine.monitor.series_monitor import SeriesMonitor
-from offbeat.engine.monitor.strays import LATE
+from offbeat.engine.monitor.strays import REPEATED
 from offbeat.engine.options import Options
 from offbeat.engine.passes.bands import Bands, bands_frame
 from offbeat.io import ReadOptions
@@ -200,7 +200,7 @@ class Monitor:
 
     def _note(self, series_monitor: SeriesMonitor) -> None:
         for kind, first, count in series_monitor.passed_over:
-            (self.log.add if kind is LATE else self.log.lose)(kind, first, count=count)
+            (self.log.add if kind is REPEATED else self.log.lose)(kind, first, count=count)
         series_monitor.passed_over.clear()
 
     def _start(self, series: str | None) -> SeriesMonitor | None:

@@ -14,7 +14,7 @@ from offbeat.engine.incidents.incident import Event
 from offbeat.engine.model.series_model import SeriesModel
 from offbeat.engine.monitor import state
 from offbeat.engine.monitor.admission import FEED_CLOCK, STRAY_ROWS, admit
-from offbeat.engine.monitor.strays import LATE, StrayFilter
+from offbeat.engine.monitor.strays import LATE, REPEATED, StrayFilter
 from offbeat.engine.options import Options
 from offbeat.engine.passes.online import OnlinePass
 from offbeat.engine.rows.clock import DAY
@@ -151,11 +151,12 @@ class SeriesMonitor:
             rates,
             held,
         )
+        late = None
         if count < len(values):
-            self.passed_over.append(
-                (LATE, int(np.setdiff1d(sources, places["source"][:count])[0]), len(values) - count)
-            )
+            is_late = ~np.isin(sources, places["source"][:count])
+            late = values[is_late], times[is_late], sources[is_late]
             if not count:
+                self._pass_over(*late)
                 return []
             places, rates, held = places[:count], rates[:count], held[:count]
         if self._has_occasions:
@@ -163,7 +164,27 @@ class SeriesMonitor:
         if not self.judged:
             join_history(places, self.online.history.places[-1], self.part.clock)
         self.judged += count
-        return self.online.push(places, rates, held)
+        events = self.online.push(places, rates, held)
+        if late:
+            self._pass_over(*late)
+        return events
+
+    def _pass_over(self, values: Floats, times: Ints, sources: Ints) -> None:
+        """A late row was checked only if it was sent before, with the same values."""
+        online, is_gauge = self.online, self._readings["is_counter"] == 0
+        seen = joined(online.fitted, online.since)[max(len(online.history) - online.first, 0) :]
+        seen = seen[np.argsort(seen.places["time"], kind="stable")]
+        # Rows that are too old to be held any more get the benefit of the doubt.
+        is_repeat = (times < seen.places["time"][0]) & (self.judged > len(seen))
+        for at in (
+            seen.places["time"].searchsorted(times),
+            seen.places["time"].searchsorted(times, "right") - 1,
+        ):
+            earlier = seen[at.clip(0, len(seen) - 1)]
+            is_same = np.isclose(earlier.values, np.where(np.isinf(values), np.nan, values), 1e-9, 0, True)
+            is_repeat |= (earlier.places["time"] == times) & is_same[:, is_gauge].all(axis=1)
+        for why, rows in (REPEATED, sources[is_repeat]), (LATE, sources[~is_repeat]):
+            self.passed_over += [(why, int(rows[0]), len(rows))] if len(rows) else []
 
     def _buffers(self, count: int) -> tuple[Records, Floats, Floats]:
         shape = count, len(self._readings)

@@ -11,7 +11,11 @@ from offbeat.engine.passes.online import OnlinePass
 from offbeat.engine.rows.clock import DAY
 from offbeat.engine.rows.rows import SHORTEST_GAP
 
-LATE = "Passed over {} whose time was late or repeated."
+REPEATED = "Passed over {} that repeated an earlier one."
+LATE = (
+    "Did not check {} whose time is not after the latest; send rows oldest first, or use detect --model. "
+    "If a clock was set back, start without the state."
+)
 STRAY = "Passed over {} whose time is far from the others."
 FAR = 183 * DAY
 """With no row to follow it, a time is stray if it is so far ahead."""
@@ -53,8 +57,11 @@ class StrayFilter:
                 if (run := self._release(self._refutes(time, last))) is not None:
                     yield run, int(sources[row])
                 continue
-            if self.holds:
-                self._dropped.append((LATE, int(sources[row]), 1))
+            if self.holds and time == self.place[0]:
+                is_same = np.array_equal(values[row], self.values[0], equal_nan=True)
+                self._dropped.append((REPEATED if is_same else LATE, int(sources[row]), 1))
+            elif self.holds:
+                yield (values[row:stop], times[row:stop], sources[row:stop]), 0
             elif self._is_doubtful(time - last):
                 self.values[0], self.place[:] = values[row], (time, sources[row])
             else:

@@ -10,7 +10,7 @@ class FeedLog:
 
     def __init__(self) -> None:
         self.lost = 0
-        """How many rows could not be read, and so were never judged."""
+        """How many rows were late or could not be read, and so were never judged."""
         self._counts: dict[str, int] = {}
         self._firsts: dict[str, str] = {}
         self._told: dict[str, int] = {}

@@ -1,4 +1,4 @@
-"""CSV and its relatives, parsed by Arrow a few megabytes at a time. Python only repairs what Arrow rejects."""
+"""CSV and its relatives, parsed by Arrow a few megabytes at a time. Python repairs what Arrow rejects."""
 
 import csv
 import io

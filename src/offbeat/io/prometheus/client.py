@@ -92,7 +92,7 @@ class Server:
         fields = {"query": query} | {name: f"{ms / 1000:.3f}" for name, ms in seconds.items()}
         pauses = iter(self._pauses)
         while True:
-            asked_to_wait = 0
+            asked_to_wait, partial = 0, None
             try:
                 response = self._send(fields)
             except httpx.RequestError as error:
@@ -103,14 +103,15 @@ class Server:
                     ) from None
             else:
                 if response.status_code not in _TRANSIENT:
-                    return self._samples(response)
+                    samples = self._samples(response)
+                    if not (partial := samples.partial):
+                        return samples
                 why = self._complaint(response)
                 if (after := response.headers.get("Retry-After", "")).isdecimal():
                     asked_to_wait = min(int(after), _LONGEST_PAUSE)
             if (pause := next(pauses, None)) is None:
-                raise UnavailableError(
-                    self._hidden(f"No answer from {self.address} ({why}); check the address, or try later.")
-                )
+                silent = f"No answer from {self.address} ({why}); check the address, or try later."
+                raise UnavailableError(self._hidden(partial or silent))
             time.sleep(max(pause, asked_to_wait))
 
     def _send(self, fields: dict[str, str]) -> "httpx.Response":

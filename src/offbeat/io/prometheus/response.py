@@ -21,6 +21,11 @@ from offbeat.io.assemble import ParsedTable
 
 _LONGEST_MESSAGE = 500
 _MARKS = re.compile(rb'"resultType"\s*:\s*"(matrix|vector|scalar|string)"|"errorType"\s*:')
+_FAILURE = re.compile(
+    r"(?is)(?!PromQL ).*(partial|fail|error|unavailable|unreachable|refused|time.?out|timed out|deadline"
+    r"|cancel|truncat|no store|cannot|could not|remote.?read|\bEOF\b|(fetch|receive) series)"
+)
+"""A warning of lost data, as Thanos, Mimir and remote reads give. PromQL's own are about the query."""
 _EDGE_BYTES = 2**16
 _SILENT_STEPS = 10
 _LAST_SECOND = 9e9  # what a count of nanoseconds can hold
@@ -63,6 +68,8 @@ class Samples:
     """The server's warnings first."""
     end: int | None = None
     """The last time that was asked for, where it is known."""
+    partial: str | None = None
+    """If the server could not reach all its data, what to say. Sums and averages of the rest mislead."""
 
     @classmethod
     def joined(cls, traces: Iterable[Trace], notes: Iterable[Note], end: int | None = None) -> "Samples":
@@ -81,7 +88,7 @@ class Samples:
             advice = "Prometheus has no data for this query and range; check the names, labels and times."
             raise InputError(" ".join([advice, *map(str, self.notes)]))
         notes, found, first = self.notes + self._ended_early(), {}, 0
-        stopped = self._stopped()
+        stopped = dict.fromkeys(self.traces, self.partial) if self.partial else self._stopped()
         for id, trace in self.traces.items():
             times = trace.times.view("M8[ms]")
             rows = ParsedTable(trace.values[:, None], [trace.channel], times, zone or UTC, False, notes)
@@ -119,7 +126,7 @@ class Samples:
 def is_response(raw: bytes) -> bool:
     """Whether a file's bytes are an answer of the query API, with its keys in any order."""
     head, tail = raw[:_EDGE_BYTES], raw[-_EDGE_BYTES:]
-    starts = re.match(rb'\s*\{\s*"(status|data|error|errorType|warnings|infos)"', head)
+    starts = re.match(rb'\s*\{\s*"(status|isPartial|data|error|errorType|warnings|infos)"', head)
     return bool(starts and (_MARKS.search(head) or _MARKS.search(tail)))
 
 
@@ -138,12 +145,18 @@ def parse(raw: bytes, name: str, hidden: Callable[[str], str] = str) -> Samples:
             raise RefusedError(said(body.get("error")))
         if body["data"]["resultType"] != "matrix":
             raise InputError(f"{name} is from an instant query; save the answer of /api/v1/query_range.")
+        failures = [said(text) for text in body.get("warnings") or () if _FAILURE.match(str(text))]
+        partial = None
+        if body.get("isPartial") or failures:
+            partial = (
+                f"The server's answer is only partial{f' ({failures[0]})' if failures else ''}; ask again."
+            )
         texts = (text for key in ("warnings", "infos") for text in body.get(key) or ())
         notes = [Note(said(text), is_from_server=True) for text in texts]
         traces = body["data"]["result"] or []
         if any(not len(trace.times) for trace in traces):
             notes.append(Note("Native histograms cannot be checked; query a histogram_quantile of them."))
-        return Samples.joined(traces, notes)
+        return replace(Samples.joined(traces, notes), partial=partial)
     except InputError:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
