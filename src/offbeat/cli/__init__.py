@@ -14,7 +14,7 @@ import click
 
 from offbeat.cli.streams import CANNOT_CHECK, INTERRUPTED, PIPE_CLOSED, interrupted, say_error
 from offbeat.core.errors import OffbeatError
-from offbeat.core.escaping import printable
+from offbeat.core.escaping import printable, without_addresses
 
 COMMANDS = ("detect", "demo", "fit", "watch", "evaluate", "bench", "inject", "discover")
 
@@ -38,7 +38,7 @@ def _exit_statuses() -> Iterator[None]:
     except click.exceptions.Exit:
         raise
     except click.ClickException as error:
-        error.message = _printable_lines(error.message)  # type: ignore[misc]  # it may quote a name
+        error.message = _printable_lines(without_addresses(error.message))  # type: ignore[misc]
         raise
     except (KeyboardInterrupt, click.Abort):
         status = INTERRUPTED

@@ -1,7 +1,10 @@
 """`offbeat demo`: the main job, on made-up data."""
 
+import re
+
 import click
 
+from offbeat.cli.outputs import require_own_csv, require_own_report
 from offbeat.cli.streams import progress_bar, say_notes
 from offbeat.core.escaping import printable
 from offbeat.core.files import atomic_text, require_safe_outputs
@@ -32,6 +35,9 @@ def command(report: str, data: str | None) -> None:
         frame = pd.DataFrame(
             example.values, pd.Index(example.time, name="time"), example.channels
         ).reset_index()
+        require_own_report(report)
+        if data:  # a user's file may have the same columns, so the first rows are compared too
+            require_own_csv("--data", data, re.escape(frame[:2].to_csv(index=False).strip()))
         findings = detecting.run(find_inputs(frame), Job.of()).findings
         with atomic_text(report) as file:
             file.write(page.report(findings, "Demo: a made-up web service"))

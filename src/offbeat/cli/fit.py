@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from offbeat.cli import options as shared
+from offbeat.cli.outputs import require_own_model
 from offbeat.cli.streams import CANNOT_CHECK, progress_bar, say_errors, say_notes
-from offbeat.core.errors import InputError
 from offbeat.core.escaping import printable
 from offbeat.core.files import require_safe_output
 
@@ -28,13 +28,11 @@ def command(names: tuple[str, ...], output: str, **options: Any) -> None:
     The exit status is 2 if some could not be learnt.
     """
     with progress_bar("Learning") as progress:
-        from offbeat.io.files.inputs import TABLE_SUFFIXES, find_inputs
+        from offbeat.io.files.inputs import find_inputs
         from offbeat.run import fitting
 
         data = shared.take_prometheus(options, has_files=bool(names)) or names
-        # `-o *.csv`, with the model's name forgotten, would put it in place of the first table.
-        if output == "-" or output.lower().endswith(TABLE_SUFFIXES):
-            raise InputError(f"A model is not a table or text, so it cannot be {output}; try NAME.model.")
+        require_own_model(output)
         require_safe_output(output, [*find_inputs(data).paths, *filter(None, [options["planned"]])])
         reading = shared.take_reading(options)
         model = fitting.fit(data, progress=progress, **options, **reading)

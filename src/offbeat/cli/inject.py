@@ -1,5 +1,7 @@
 """`offbeat inject`: add labelled synthetic anomalies to a table."""
 
+import io
+import re
 import sys
 from collections import Counter
 from contextlib import ExitStack
@@ -8,6 +10,7 @@ from typing import Any
 import click
 
 from offbeat.cli.options import column_names, mix_option, reading_options, seed_option, take_reading
+from offbeat.cli.outputs import require_own_csv
 from offbeat.cli.streams import progress_bar, say_notes
 from offbeat.core.errors import InputError
 from offbeat.core.escaping import printable
@@ -48,6 +51,10 @@ def command(source: str, out: str, key: str | None, **options: Any) -> None:
 
         reading = take_reading(options)
         injected = inject.into_table(source, reading, **options)
+        for option, frame in ("--out", injected.table), ("--key", injected.key):
+            if name := outputs[option]:
+                inject.write_csv(frame[:0], header := io.StringIO(), ())
+                require_own_csv(option, name, re.escape(header.getvalue().strip("\n")))
         with ExitStack() as files:  # a table must not be left with another run's key
             table = sys.stdout if out == "-" else files.enter_context(atomic_text(out))
             inject.write_csv(injected.table, table, injected.ids, table.isatty())

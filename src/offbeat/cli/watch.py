@@ -67,7 +67,7 @@ def command(
         {"--state": state, "--baseline": baseline}, [model, name or "-", options["planned"] or "-"]
     )
     if baseline:
-        require_own_baseline(baseline, is_added_to=True)
+        require_own_baseline(baseline)
     reading = shared.take_reading(options)
     monitor = load(model, detector).monitor(state=state, **options, **reading)
     has_ids = bool(prometheus) or reading.get("id", "none") != "none"

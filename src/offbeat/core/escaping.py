@@ -4,6 +4,10 @@ import re
 
 # Control characters drive a terminal, and the bidirectional ones reorder the rest of a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# With a scheme, whose slashes `Path` may have joined; with a password; or with a port and parameters.
+ADDRESS = re.compile(
+    r"(?i)[a-z][a-z0-9+.-]*://|https?:/|[^\s/:'\"(]*:[^\s/\\]+@[\w.-]+(:\d+|/)|[\w.-]+:\d+\S*\?\w+="
+)
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;"})
 
@@ -11,6 +15,11 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;"}
 def printable(text: str) -> str:
     """Spell out the characters that a terminal would obey."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def without_addresses(text: str) -> str:
+    """For a message that repeats what the user typed. An address may hold a password or a key."""
+    return re.sub(r"[^\s'\"(]+", lambda word: "[address]" if ADDRESS.match(word[0]) else word[0], text)
 
 
 def for_spreadsheet(text: str) -> str:

@@ -10,13 +10,24 @@ from pathlib import Path
 from typing import IO, Any, BinaryIO, TextIO
 
 from offbeat.core.errors import InputError, OffbeatError
+from offbeat.core.escaping import ADDRESS
 
 _SECONDS_TO_LOCK = 60
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:
     """With a leading ~ replaced. `Path.expanduser` would raise on a name like ~notes.csv."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
+    return Path(os.path.expanduser(refusing_addresses(path)))  # noqa: PTH111
+
+
+def refusing_addresses(path: str | os.PathLike[str]) -> str:
+    """The path, unless it is a server's address. That may hold secrets anywhere, so none of it is shown."""
+    if ADDRESS.match(name := os.fspath(path)) and not os.path.lexists(name):
+        raise InputError(
+            "A server's address was given in place of a file; for Prometheus, give it as --prometheus with a "
+            "--query, and otherwise download the file first."
+        )
+    return name
 
 
 def atomic_text(path: str | os.PathLike[str]) -> AbstractContextManager[TextIO]:

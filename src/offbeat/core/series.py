@@ -45,6 +45,8 @@ class Series:
     """Named columns that hold no value at all, as a dead sensor leaves them: not checked, so not healthy."""
     stopped: str | None = None
     """If its source lacks rows that were asked for: why the series was not wholly checked."""
+    due_until: np.datetime64 | None = None
+    """The later time to which the other series of its input go on, as in `time`."""
     units: dict[str, str] = field(default_factory=dict)
     """For each channel whose cells had units, the one that its values are in."""
     day_order: str | None = None

@@ -16,6 +16,7 @@ from offbeat.engine.incidents.describing import Described, Describer
 from offbeat.engine.incidents.grouping import GROUPED, Grouper
 from offbeat.engine.incidents.incident import Incident
 from offbeat.engine.incidents.near_misses import NearMisses, touch
+from offbeat.engine.incidents.stopping import final_gap
 from offbeat.engine.judge.judge import ECHO_ROWS, Candidate
 from offbeat.engine.options import Options
 from offbeat.engine.passes.bands import Bands
@@ -108,6 +109,9 @@ def follow(
     if not online.scorer:
         found = _without_foreshadows(found, len(online.history) + np.flatnonzero(rows.places["occasion"]))
     found, notes = _without_running(sorted(found, key=lambda one: one.span), series, first)
+    found += final_gap(
+        series, describer, online.buffer.recent, online.last_place, online.rows, online.longest_pause
+    )
     bands = Bands.joined(pieces)
     later, before = bands.values[:, -len(rows) :], len(online.history)
     spread = (later[3] - later[1] + 1e-30) / online.buffer.scanner.band[:, 1]
@@ -128,6 +132,9 @@ def _look_back(
     )
     described.sort(key=lambda one: one.span)
     found, notes = _without_running([one for one in described if one.incident.severity >= 1], series, 0)
+    found += final_gap(
+        series, describer, recent, offline.rows.place(-1), len(series), offline.scanner.longest_pause
+    )
     weak = candidates[(candidates["severity"] < GROUPED) & (candidates["kind"] < STUCK)]
     grouper = Grouper(offline.clock, offline.rows.place, True)
     for one in described:

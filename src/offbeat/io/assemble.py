@@ -32,6 +32,8 @@ class ParsedTable:
     units: dict[str, Any] = field(default_factory=dict)
     """By column, for each row."""
     day_order: str | None = None
+    due_until: dict[str, int] = field(default_factory=dict)
+    """For each series that stops before the others, when they do: in microseconds, as in `times`."""
 
     def series(self, rows: Ints | None = None, id: str | None = None) -> Series:
         """The series made of `rows`, in the input's order, or of all rows."""
@@ -95,7 +97,14 @@ class ParsedTable:
                 if unit
             },
             day_order=self.day_order,
+            due_until=self._end(id),
         )
+
+    def _end(self, id: str | None) -> np.datetime64 | None:
+        if id not in self.due_until:
+            return None
+        end = np.array([self.due_until[id]], "M8[us]")
+        return (zones.to_utc(end, self.zone, []) if self.is_local and self.zone else end)[0]
 
 
 def _usual_step(time: Any) -> np.timedelta64:

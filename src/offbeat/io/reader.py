@@ -1,6 +1,7 @@
 """The ways in: series for detection, and plain columns for evaluation."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from typing import Any, Unpack
@@ -11,15 +12,19 @@ from offbeat.core.arrays import Floats, Ints
 from offbeat.core.errors import InputError
 from offbeat.core.notes import Note
 from offbeat.core.phrases import quoted
-from offbeat.core.series import Series
+from offbeat.core.series import Series, microseconds
 from offbeat.io.assemble import ParsedTable
 from offbeat.io.files.formats import load, load_any
 from offbeat.io.options import FileOptions, ReadOptions
+from offbeat.io.sheets import Sheets
 from offbeat.io.tables.cells import is_date
 from offbeat.io.tables.channels import as_numbers, chosen_channels, find_channels
 from offbeat.io.tables.ids import find_ids
 from offbeat.io.tables.table import Table
-from offbeat.io.times.timeline import find_elapsed, find_timeline
+from offbeat.io.times.lifetimes import due_until, end_of_input
+from offbeat.io.times.moments import moment
+from offbeat.io.times.strays import find_strays
+from offbeat.io.times.timeline import Timeline, find_elapsed, find_timeline
 from offbeat.io.times.zones import find_zone
 
 
@@ -35,14 +40,23 @@ def read(data: Any, **options: Unpack[ReadOptions]) -> Series | dict[str, Series
     >>> series.notes
     ['Sorted the rows by time.', "Imputed 1 missing value in 'cpu'."]
     """
-    found = read_each(data, **options)
+    found = _read(data, options, is_every_sheet=False)
     return found[None] if None in found else {str(id): series for id, series in found.items()}
 
 
 def read_each(data: Any, **options: Unpack[ReadOptions]) -> Mapping[Any, Series]:
-    """As `read`, but always by id, which is None for a single series. Each is put together when asked for."""
+    """As `read`, but always by id, which is None for a single series. Each is put together when asked for.
+
+    Of a workbook it gives every sheet that holds a table, where `read` gives only the largest.
+    """
+    return _read(data, options, is_every_sheet=True)
+
+
+def _read(data: Any, options: ReadOptions, is_every_sheet: bool) -> Mapping[Any, Series]:
     zone = find_zone(timezone) if (timezone := options.get("timezone")) else None
-    loaded = load_any(data, FileOptions.of(options), zone)
+    loaded = load_any(data, stated := FileOptions.of(options), zone)
+    if isinstance(loaded, Table) and loaded.sheets and is_every_sheet:
+        return Sheets.of(loaded, lambda sheet: _from_table(load(sheet, stated), options, zone))
     if isinstance(loaded, Table):
         return _from_table(loaded, options, zone)
     if given := [key for key in ("columns", "ignore") if options.get(key)]:
@@ -127,7 +141,23 @@ def _from_table(table: Table, options: ReadOptions, zone: tzinfo | None) -> _Eac
     if not ids:
         return _Each(rows, {None: None if timed is None else np.flatnonzero(timed)})
     groups = table.groups if timed is None else [group[timed[group]] for group in table.groups]
+    if timeline and has_dates:
+        rows.due_until = _due_until(table, timeline, ids.labels, groups, rows.notes)
     return _Each(rows, {id: own for id, own in zip(ids.labels, groups, strict=True) if id or len(own)})
+
+
+def _due_until(
+    table: Table, timeline: Timeline, ids: list[str], groups: list[Ints], notes: list[Note]
+) -> dict[str, int]:
+    strays, remarks = find_strays(timeline.values), list[str]()
+    times = microseconds(timeline.values)
+    end = end_of_input(times if strays is None else times[~strays])
+    if len(timeline.columns) == 1 and (cell := table.latest_elsewhere.get(timeline.columns[0])):
+        with suppress(ValueError):
+            end = max(end, moment(cell)[0])
+    found = due_until(ids, (times[rows] for rows in groups), end, remarks)
+    notes += map(Note, [] if table.latest_elsewhere else remarks)
+    return found
 
 
 def read_columns(data: Any, columns: Sequence[str] | None = None) -> dict[str, Floats]:

@@ -3,6 +3,7 @@
 import logging
 import math
 import pickle
+import re
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -39,7 +40,8 @@ def connected(cluster: Any) -> Iterator["Cluster"]:
         client = Client(cluster, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError, TypeError):
         raise OffbeatError(
-            f"No Dask scheduler answers at {cluster!r}; give its address, like tcp://10.0.0.5:8786."
+            f"No Dask scheduler answers at {re.sub(r'[^/]*@|[?].*', '', str(cluster))!r}; "
+            "give its address, like tcp://10.0.0.5:8786."
         ) from None
     log = logging.getLogger("distributed.client")
     try:

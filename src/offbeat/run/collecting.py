@@ -66,7 +66,7 @@ class Collector:
 
     def findings(self, told: Sequence[str] = (), failed: dict[str, str] | None = None) -> Findings:
         """`told` and `failed` are about what never became an outcome. Raises if nothing was checked."""
-        summaries, checked, unchecked = [], [], dict(failed or {})
+        summaries, checked, unchecked = [], [], dict[str, str]()
         noted: dict[Note, list[str]] = defaultdict(list)
         for path, outcomes in zip(self._inputs, self._outcomes, strict=True):
             outcomes.sort(key=lambda outcome: outcome.place)
@@ -81,6 +81,7 @@ class Collector:
                 unchecked |= {channel_key(summary, k): why for k, why in outcome.unchecked_channels.items()}
                 if outcome.checked:
                     checked.append(in_the_name_of(summary, outcome.checked))
+        unchecked = (failed or {}) | unchecked if summaries else unchecked | (failed or {})
         notes = [note._replace(inputs=tuple(paths)) for note, paths in noted.items()]
         if not summaries:
             warnings = (str(note) for note in notes if note.is_from_server)

@@ -96,6 +96,7 @@ def run(
             finished = workers.as_finished(work, waiting, min(processes, len(bundles)), lambda _: None)
             return stack.enter_context(closing(finished))
 
+        seen = set[tuple[str, str | None]]()
         origins, done, total = {}, 0, sum(len(task.places) for task in shares)
         progress(done, total, what := _doing(made, total))
         processes = jobs or workers.worth_starting(made.values, job.is_quick)
@@ -103,10 +104,20 @@ def run(
             for outcome in outcomes:
                 collector.add(task.input, outcome)
                 origins[series_name(made.names[task.input], outcome.id)] = task, outcome.place
+                seen.add((task.path, outcome.id))
             progress(done := done + len(task.places), total, what)
-    findings = collector.findings(made.notes, made.failed)
+    findings = collector.findings(made.notes, made.failed | _without_rows(job, seen))
     dropped = {summary.id for summary in findings.summaries} - {one.series.id for one in findings.checked}
     return Run(findings, job, {name: origins[name] for name in dropped})
+
+
+def _without_rows(job: Job, seen: set[tuple[str, str | None]]) -> dict[str, str]:
+    """The model's series that no input had. One file with no ids, checked by itself, is meant to be alone."""
+    if job.model is None or len(job.model.ids) < 2 or [id for _, id in seen] in ([], [None]):
+        return {}
+    present = {id_in_model(path, id, job.model.ids) for path, id in seen}
+    why = "It had no rows; if it is gone for good, fit the model again without it."
+    return {id: why for id in job.model.ids if id is not None and id not in present}
 
 
 def _persevering(

@@ -63,13 +63,13 @@ def test_a_saved_response_is_checked_from_a_file_a_folder_or_a_pipe(tmp_path, sp
     results = [
         result({"__name__": "cpu", "host": host}, noise(40 * (host == "b"))) for host in "abcdefghijkl"
     ]
-    saved = spell(response(*results, warnings=["a store is down"]))
+    saved = spell(response(*results, warnings=["PromQL warning: mixed types"]))
     (tmp_path / "answer.json").write_bytes(saved)
     found = offbeat.detect(tmp_path / "answer.json")
     (incident,) = found.incidents
     assert (incident.series, incident.channels, incident.start_row) == ('cpu{host="b"}', ["cpu"], 700)
     assert incident.start == "2025-03-03T16:06:40+00:00"
-    assert found.notes[0] == "Prometheus says: a store is down"
+    assert found.notes[0] == "Prometheus says: PromQL warning: mixed types"
     piped = CliRunner().invoke(main, ["detect", "-", "--format=json"], input=saved)
     assert json.loads(piped.stdout)["incidents"] == [incident.to_dict()]
     assert len(offbeat.detect(tmp_path).incidents) == 1

@@ -16,6 +16,7 @@ from offbeat.engine.incidents.grouping import Group, Member
 from offbeat.engine.incidents.incident import Incident, Kind
 from offbeat.engine.options import SIGNS, Options
 from offbeat.engine.rows.rows import Place
+from offbeat.engine.scan.runs import PATCHY
 from offbeat.engine.scan.signals import (
     BLANK,
     EXPECTED,
@@ -213,6 +214,8 @@ def _is_noise(span: tuple[int, int], channel: int, recent: Recent) -> bool:
 
 
 def _reason(kind: Kind, lead: Member, name: str, lasted: str, when: str) -> str:
+    if kind == "gap" and lead.sign == PATCHY:
+        return f"{name} lacked many more of its values than usual for {lasted}"
     if kind == "gap":
         return f"{name} was blank for {lasted}" if lead.kind == BLANK else f"no rows arrived for {lasted}"
     if kind == "stuck":

@@ -8,6 +8,7 @@ from offbeat.engine.judge.judge import ECHO_ROWS, Candidate
 from offbeat.engine.options import THRESHOLDS
 from offbeat.engine.rows.clock import HOUR, Clock
 from offbeat.engine.rows.rows import Place
+from offbeat.engine.scan.runs import LONGEST_RESPITE, PATCHY
 from offbeat.engine.scan.signals import BLANK, JOINT, LEVEL, PAUSE, SCORE, STUCK
 
 GROUPED = THRESHOLDS["high"]
@@ -53,6 +54,11 @@ class Member:
             and one.start <= self.stop >= one.stop - 4
             and 2 * abs(one.observed - one.expected) > self.change
         )
+
+
+def pause(last: Place, until: int, rows: int, severity: float) -> Member:
+    """The silence from the `last` of so many `rows` to a later time."""
+    return Member(PAUSE, 0, 0, rows - 1, rows + 1, last, (until, last[1]), severity, rows, last, 0, 0, 2)
 
 
 @dataclass
@@ -154,6 +160,8 @@ class Grouper:
 
     def closes(self, group: Group) -> int:
         """The count of rows at which it closes, unless more comes."""
+        if group.outage == BLANK and any(member.sign == PATCHY for member in group.members):
+            return group.stop + LONGEST_RESPITE
         if group.outage is not None:
             return group.stop + (group.outage != PAUSE)
         return group.stop + min(max(group.stop - group.start, self.near), LONGEST_WAIT)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from offbeat.core.arrays import Bools, Floats, runs
-from offbeat.core.phrases import counted
+from offbeat.core.phrases import counted, listed
 from offbeat.engine.baseline.calendar import Calendar
 from offbeat.engine.baseline.modes import nearest_mode
 from offbeat.engine.baseline.robust import FEWEST_CYCLES
@@ -11,7 +11,7 @@ from offbeat.engine.incidents import reasons
 from offbeat.engine.incidents.describing import Describer
 from offbeat.engine.passes.offline import OfflinePass
 from offbeat.engine.rows.clock import DAY
-from offbeat.engine.rows.rows import HOLIDAY, PLANNED, SHORTEST_GAP, Rows
+from offbeat.engine.rows.rows import FEWEST_ROWS, HOLIDAY, PLANNED, SHORTEST_GAP, Rows
 from offbeat.engine.scan.signals import EXPECTED, SPREAD
 
 LARGE = 10.0
@@ -77,7 +77,13 @@ def excuse_notes(
         if len(runs(is_large)[0]) > 1:  # a single one is a near miss
             cases = _cases(is_large, off, rows, k, describer)
             habits.append(f"{name} has bursts that were not reported, but taken as its habit ({cases}).")
+    low, high = np.fmin.reduce(rows.values), np.fmax.reduce(rows.values)
+    constant = [name for name, is_one in zip(describer.channels, low == high, strict=True) if is_one]
     notes = _few(habits)
+    if constant and len(rows) >= FEWEST_ROWS:
+        notes.append(
+            f"The value of {listed(constant)} never changes; see whether it is still being measured."
+        )
     silences = np.count_nonzero((rows.places["absent"] - rows.places["excused"] > SHORTEST_GAP) & is_free)
     for column in np.isnan(rows.values).T:
         starts, stops = runs(column & is_free)

@@ -13,7 +13,7 @@ from offbeat.detectors.trailing import Trailing
 from offbeat.engine.baseline.baseline import fit_baseline
 from offbeat.engine.baseline.steps import patience_for, settling_rows
 from offbeat.engine.incidents.describing import Described, Describer
-from offbeat.engine.incidents.grouping import GROUPED, Group, Grouper, Member
+from offbeat.engine.incidents.grouping import GROUPED, Group, Grouper, pause
 from offbeat.engine.incidents.incident import Event
 from offbeat.engine.incidents.near_misses import NearMisses
 from offbeat.engine.judge.judge import Candidate
@@ -22,7 +22,7 @@ from offbeat.engine.passes.buffer import RowBuffer
 from offbeat.engine.passes.offline import OfflinePass
 from offbeat.engine.rows.clock import Clock
 from offbeat.engine.rows.rows import SHORTEST_GAP, Place, Records, Rows, held_values, joined
-from offbeat.engine.scan.signals import KINDS, LEVEL, PAUSE, STUCK
+from offbeat.engine.scan.signals import KINDS, LEVEL, PAUSE
 
 KEPT_ROWS = 2**15
 """The baseline is fitted again to at most so many of the latest rows, or to as many as the history had."""
@@ -91,7 +91,7 @@ class OnlinePass:
     @property
     def longest_pause(self) -> float:
         """The most rows that are absent at a time in a healthy feed."""
-        return self.buffer.scanner.runs["thresholds"][0, PAUSE - STUCK].item()
+        return self.buffer.scanner.longest_pause
 
     def place(self, row: int) -> Place:
         if row >= self.buffer.offset:
@@ -135,8 +135,7 @@ class OnlinePass:
             return []
         if (group := next((group for group in self.grouper.open if group.outage == PAUSE), None)) is None:
             self.grouper.open.append(group := Group())
-        last, row = (first[0] + lasted, first[1]), self.rows
-        group.members = [Member(PAUSE, 0, 0, row - 1, row + 1, first, last, severity, row, first, 0, 0, 2)]
+        group.members = [pause(first, first[0] + lasted, row := self.rows, severity)]
         group.measure()
         return [event for _, event in self._open(row - 1)]
 
@@ -150,7 +149,7 @@ class OnlinePass:
             self.scorer = self._scorers(held_values(rows.values)[-SCORER_ROWS:])
         offline = OfflinePass.of(rows, self.clock, fit_baseline(rows, self.clock, False, is_history), False)
         if is_history:
-            offline.scanner.runs["value"], offline.scanner.runs["blanks"] = np.nan, 0
+            offline.scanner.runs[["value", "blanks", "lack", "most_lack"]] = np.nan, 0, 0, 0
         self.fitted, self.first, self._blocks = rows, first, list[Rows]()
         self.buffer = RowBuffer(offline, first, self._block_rows)
         return offline
@@ -159,12 +158,15 @@ class OnlinePass:
         events: Events = []
         for group in self.grouper.open:
             if group.outage == PAUSE:  # rows have come, and they show whether they were only held up
-                pause, after = group.members[0], self.buffer.rows.places[group.stop - 1 - self.buffer.offset]
-                pause.last = (
-                    int(after["time"]) if after["absent"] > SHORTEST_GAP else pause.last[0],
+                silence, after = (
+                    group.members[0],
+                    self.buffer.rows.places[group.stop - 1 - self.buffer.offset],
+                )
+                silence.last = (
+                    int(after["time"]) if after["absent"] > SHORTEST_GAP else silence.last[0],
                     int(after["source"]),
                 )
-                pause.severity = 0 if after["absent"] > self.longest_pause else pause.severity
+                silence.severity = 0 if after["absent"] > self.longest_pause else silence.severity
         if found is not None:
             if (first := len(self.history) - self.buffer.offset) >= 0 and self.buffer.rows.places[first][
                 "restarts"

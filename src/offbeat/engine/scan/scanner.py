@@ -11,7 +11,7 @@ from offbeat.engine.baseline.robust import in_blocks, quantiles
 from offbeat.engine.rows.rows import ORDINARY, Records, Rows
 from offbeat.engine.scan.masks import fault_mask, running_counts
 from offbeat.engine.scan.runs import find_runs, learn_habits, new_runs
-from offbeat.engine.scan.signals import SPREAD, TICKS, add_rows, signals_of, standard_residuals
+from offbeat.engine.scan.signals import PAUSE, SPREAD, STUCK, TICKS, add_rows, signals_of, standard_residuals
 from offbeat.engine.scan.units import RARE, measure_units
 from offbeat.engine.scan.windows import BASELINE, CANDIDATE, scan
 
@@ -57,6 +57,11 @@ class Scanner:
             self.clean_peaks[levels, 0, :, BASELINE, 1], PROPOSED
         )
 
+    @property
+    def longest_pause(self) -> float:
+        """The most rows that are absent at a time in a healthy feed."""
+        return self.runs["thresholds"][0, PAUSE - STUCK].item()
+
     @classmethod
     def fit(
         cls, rows: Rows, baseline: Floats, away: Bools, channels: Records, day: int, lookahead: bool
@@ -96,10 +101,11 @@ class Scanner:
 
 def _habits(rows: Rows, floors: Floats, day: int) -> tuple[Records, Records]:
     """The runs as they stand after the last row, with their thresholds; and all that are at all long."""
-    runs = new_runs(floors)
+    fresh = new_runs(floors, rows)
+    runs = fresh.copy()
 
     def find(out: Records) -> int:
-        runs[:] = new_runs(floors)
+        runs[:] = fresh
         return find_runs(0, len(rows), len(rows), rows.places, rows.values, runs, 0.3, out, 0)
 
     found = _all(find, len(rows))

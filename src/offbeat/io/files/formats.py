@@ -82,13 +82,23 @@ def _from_source(source: Any, stated: FileOptions) -> "Table | Samples":
         raise InputError(f"{name} is not text in the expected encoding; give another --encoding.") from None
 
 
-def _held(stream: Any, decoder: Decoder | None = None) -> IO[bytes]:
-    """A stream of unknown length, in memory up to the limit. Text becomes UTF-8."""
-    contents = io.BytesIO()
+def _held(stream: Any, decoder: Decoder | None = None, packed: IO[bytes] | None = None) -> IO[bytes]:
+    """A stream of unknown length, in memory up to the limits. Text becomes UTF-8.
+
+    `packed` is the file that it is being unpacked from.
+    """
+    contents, line, is_text = io.BytesIO(), 0, None
     while block := stream.read(2**22):
         block = decoder(block) if decoder else block
-        contents.write(block.encode() if isinstance(block, str) else block)
-        limits.check_bytes(contents.tell())
+        contents.write(block := block.encode() if isinstance(block, str) else block)
+        limits.check_packing(contents.tell(), packed.tell() if packed else contents.tell())
+        if is_text is None:
+            is_text = not (is_packed(block) or re.search(rb"[\[{]", block[:64]))  # JSON needs no line ends
+        line = 0 if b"\n" in block or b"\r" in block else line + len(block)
+        if is_text:
+            limits.check_line(line)
+        elif line > limits.MAX_JSON_BYTES:
+            raise InputError(f"A line is over {limits.MAX_JSON_BYTES // 2**20} MiB; split the input.")
     return contents
 
 
@@ -156,9 +166,9 @@ def _unpacked(file: IO[bytes], name: str) -> IO[bytes]:
 
     try:
         if module:
-            return _held(importlib.import_module(module).open(file))
+            return _held(importlib.import_module(module).open(file), packed=file)
         archive = zipfile.ZipFile(file)
-        limits.check_bytes(sum(part.file_size for part in archive.infolist()))
+        limits.check_packing(sum(part.file_size for part in archive.infolist()), file.seek(0, os.SEEK_END))
         paths = [path for path in archive.namelist() if not re.search(r"/$|^__MACOSX/", path)]
         return _held(archive.open(paths[0])) if len(paths) == 1 else file
     except InputError:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from offbeat.core.errors import InputError
+from offbeat.core.files import refusing_addresses
 from offbeat.core.phrases import listed
 from offbeat.io import read_each
 from offbeat.io.prometheus import Prometheus, is_response
@@ -20,6 +21,12 @@ TABLE_SUFFIXES = (
     *(text + packing for text in _TEXTS for packing in ("", ".gz", ".bz2", ".xz", ".zip")),
     *(".parquet", ".arrow", ".feather", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
 )
+_NO_DATA = re.compile(r"[/\\](~\$[^/\\]*|_[A-Za-z_]+)$|\.(png|jpe?g|svg|pdf|md|py|pyc|ipynb|model|state)$")
+_LAKES = {
+    "_delta_log": ("a Delta Lake", "the deltalake package"),
+    "metadata/*.metadata.json": ("an Iceberg", "pyiceberg"),
+    ".hoodie": ("a Hudi", "the hudi package"),
+}
 _LARGEST_SETTINGS, _FEWEST_ROWS = 2**20, 30
 
 
@@ -56,19 +63,25 @@ def find_inputs(data: Any) -> Inputs:
         isinstance(data, list | tuple) and data and all(map(_is_name, data)) and not _are_numbers(data)
     ):
         return Inputs(data=data)
-    inputs, seen, others = Inputs(), set[str](), list[str]()
-    for name in dict.fromkeys(map(os.path.expanduser, data)):
-        if not (found := _expand(name, others)):
+    inputs, seen, others = Inputs(), set[str](), dict[str, str]()
+    for name in dict.fromkeys(map(os.path.expanduser, map(refusing_addresses, data))):
+        found = _expand(name, others)
+        if why := None if found == [name] else _lake_among(found):
+            found = []
+        if not found:
             inputs.empty[name] = (
-                "No CSV, JSON, Parquet or workbook file is there; check the folder or pattern."
+                why or "No CSV, JSON, Parquet or workbook file is there; check the folder or pattern."
             )
         inputs.files[name] = []
         for path in found:
             if (real := os.path.realpath(path)) not in seen:
                 seen.add(real)
                 inputs.files[name].append(path)
-    if others := [path for path in others if os.path.realpath(path) not in seen]:
-        inputs.notes.append(f"Left out {listed(others, 3)} (JSON, but not a table); name one to read it.")
+    for why in dict.fromkeys(others.values()):
+        if paths := [path for path in others if others[path] == why and os.path.realpath(path) not in seen]:
+            inputs.notes.append(
+                f"Left out {listed(Path(path).name for path in paths)} ({why}); name one to read it."
+            )
     return inputs
 
 
@@ -88,16 +101,34 @@ def _are_numbers(names: Any) -> bool:
     )
 
 
-def _expand(place: str, others: list[str]) -> list[str]:
+def _lake_among(paths: list[str]) -> str | None:
+    """Such a table keeps the files of deleted rows and old versions, and only its log tells which count."""
+    for folder in {folder for own in {Path(path).parent for path in paths} for folder in (own, *own.parents)}:
+        for mark, (kind, reader) in _LAKES.items():
+            if glob.glob(mark, root_dir=folder):  # noqa: PTH207
+                return (
+                    f"{folder} is {kind} table, whose files hold removed rows too; read it with {reader}, "
+                    "and pass offbeat.detect the table, or save that as Parquet."
+                )
+    return None
+
+
+def _expand(place: str, others: dict[str, str]) -> list[str]:
     if place == STDIN:
         return [place]
     if os.path.isdir(place):  # noqa: PTH112 (Path raises for a name that is too long or not permitted)
         inside = glob.glob(f"{glob.escape(place.rstrip('/'))}/**/*", recursive=True)  # noqa: PTH207
         found: list[str] = []
-        for path in sorted(path for path in inside if path.lower().endswith(TABLE_SUFFIXES)):
-            # Excel keeps a lock file, ~$name.xlsx, beside a workbook that is open.
-            if not Path(path).is_dir() and not Path(path).match("~$*"):
-                (others if _is_other_json(path) else found).append(path)
+        for path in sorted(inside):
+            # Excel keeps a lock file, ~$name.xlsx, beside an open workbook, and Spark leaves _SUCCESS.
+            if Path(path).is_dir() or _NO_DATA.search(path):
+                continue
+            if not path.lower().endswith(TABLE_SUFFIXES):
+                others[path] = "not named as a table is"
+            elif _is_other_json(path):
+                others[path] = "JSON, but not a table"
+            else:
+                found.append(path)
         return found
     if os.path.lexists(place) or glob.escape(place) == place:
         return [place]

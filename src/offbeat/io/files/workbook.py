@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+from dataclasses import replace
 from itertools import chain, repeat
 from typing import IO, Any
 
@@ -8,6 +9,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from offbeat.core.errors import InputError
 from offbeat.core.phrases import listed, quoted
 from offbeat.io import limits
+from offbeat.io.files.extents import require_compact
 from offbeat.io.files.layout import find_layout, head_of
 from offbeat.io.files.other_rows import drop_other_rows
 from offbeat.io.options import FileOptions
@@ -17,10 +19,14 @@ from offbeat.io.tables.table import Table
 
 
 def from_workbook(file: IO[bytes], name: str, stated: FileOptions) -> Table:
-    """The table on the stated sheet, or else on the visible one that has the most rows of numbers."""
+    """The table on the stated sheet, or else on the visible one that has the most rows of numbers.
+
+    Then the tables on all the visible sheets are in its `sheets`.
+    """
     try:
         book = CalamineWorkbook.from_filelike(file)
-        sheets = {title: rows for title in _titles(book, stated.sheet) if (rows := _rows(book, title))}
+        require_compact(file, titles := _titles(book, stated.sheet))
+        sheets = {title: rows for title in titles if (rows := _rows(book, title))}
     except BaseException as error:
         if not isinstance(error, CalamineError) and type(error).__name__ != "PanicException":  # Rust's own
             raise
@@ -31,10 +37,19 @@ def from_workbook(file: IO[bytes], name: str, stated: FileOptions) -> Table:
         what = name if stated.sheet is None else f"The sheet {quoted(stated.sheet)}"
         raise InputError(f"{what} is empty; give a table with rows of numbers.")
     title = max(sheets, key=lambda title: sum(any(map(_has_digit, row)) for row in sheets[title]))
-    table = _from_rows(sheets.pop(title)[: stated.last], stated)
-    if sheets:
-        table.notes.insert(0, f"Read the sheet {quoted(title)} only; give --sheet for {listed(sheets)}.")
-    return table
+    table = _from_rows(sheets[title][: stated.last], stated)
+    if len(sheets) == 1:
+        return table
+    every = {other: table if other == title else _or_why(rows, stated) for other, rows in sheets.items()}
+    note = f"Read the sheet {quoted(title)} only; give --sheet for {listed(t for t in sheets if t != title)}."
+    return replace(table, notes=[note, *table.notes], sheets=every)
+
+
+def _or_why(rows: list[list[Any]], stated: FileOptions) -> Table | InputError:
+    try:
+        return _from_rows(rows[: stated.last], stated)
+    except InputError as error:
+        return error
 
 
 def _titles(book: CalamineWorkbook, wanted: str | None) -> list[str]:

@@ -14,16 +14,16 @@ import numpy as np
 from offbeat.core.arrays import Floats, Ints
 from offbeat.core.errors import InputError
 from offbeat.core.notes import Note
-from offbeat.core.phrases import listed
 from offbeat.core.series import Series
 from offbeat.io import limits
 from offbeat.io.assemble import ParsedTable
+from offbeat.io.times.lifetimes import due_until
 
 _LONGEST_MESSAGE = 500
 _MARKS = re.compile(rb'"resultType"\s*:\s*"(matrix|vector|scalar|string)"|"errorType"\s*:')
 _FAILURE = re.compile(
     r"(?is)(?!PromQL ).*(partial|fail|error|unavailable|unreachable|refused|time.?out|timed out|deadline"
-    r"|cancel|truncat|no store|cannot|could not|remote.?read|\bEOF\b|(fetch|receive) series)"
+    r"|cancel|truncat|no store|cannot|could not|remote.?read|\b(EOF|down)\b|(fetch|receive) series)"
 )
 """A warning of lost data, as Thanos, Mimir and remote reads give. PromQL's own are about the query."""
 _EDGE_BYTES = 2**16
@@ -87,11 +87,16 @@ class Samples:
         if not total:
             advice = "Prometheus has no data for this query and range; check the names, labels and times."
             raise InputError(" ".join([advice, *map(str, self.notes)]))
-        notes, found, first = self.notes + self._ended_early(), {}, 0
+        each, remarks, found, first = self.traces.values(), list[str](), {}, 0
+        end = 1000 * int(max(trace.times.max(initial=0) for trace in each))
+        due = due_until(self.traces, (1000 * trace.times for trace in each), end, remarks)
+        notes = [*self.notes, *map(Note, remarks)]
         stopped = dict.fromkeys(self.traces, self.partial) if self.partial else self._stopped()
         for id, trace in self.traces.items():
             times = trace.times.view("M8[ms]")
-            rows = ParsedTable(trace.values[:, None], [trace.channel], times, zone or UTC, False, notes)
+            rows = ParsedTable(
+                trace.values[:, None], [trace.channel], times, zone or UTC, False, notes, due_until=due
+            )
             series = rows.series(None, id)
             found[id] = replace(
                 series, input_rows=series.input_rows + first, input_length=total, stopped=stopped.get(id)
@@ -112,15 +117,6 @@ class Samples:
         last = np.datetime64(int(times[-1]) // 1000, "s")
         why = f"The query has no samples after {last} UTC; see whether its targets are down, or give --until."
         return {id: why for id, trace in self.traces.items() if times[-1] in trace.times[-1:]}
-
-    def _ended_early(self) -> list[Note]:
-        """A target that went away leaves no gap between two rows, so only this tells of it."""
-        times = {id: trace.times for id, trace in self.traces.items() if len(trace.times) > 1}
-        end = self.end or max((each[-1] for each in times.values()), default=0)
-        ended = [id for id, each in times.items() if end - each[-1] > 3 * np.diff(each[-20:]).min()]
-        if not ended:
-            return []
-        return [Note(f"{len(ended):,} series stopped before the end of the range: {listed(ended, 3)}.")]
 
 
 def is_response(raw: bytes) -> bool:

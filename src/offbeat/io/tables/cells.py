@@ -13,7 +13,7 @@ MONTHS = (
 _MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]{{0,7}}\.?"
 _MONTH_AND_TWO_DIGITS = r"(jan|feb|m[aä]r|mrz|apr|ma[yi]|ju[nl]|aug|sept?|o[ck]t|nov|de[cz])[-' ](\d\d)$"
 _DATE = re.compile(
-    r"(?:[a-z]{3,9}\.?,? |\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?,? )?(?:"
+    r"(?:[a-z]{3,9}\.?,? |\d\d?:\d\d(?::\d\d)?(?: ?[ap]\.? ?m\.?)?,? )?(?:"
     r"\d{4}([-/.]) ?\d\d?\1 ?\d\d?|\d\d?([-/.]) ?\d\d?\2 ?(?:\d{4}|\d\d)|\d{4}[-/]\d\d|\d\d?/\d{4}"
     r"|\d{4}[- ]?Q[1-4]|Q[1-4][- ]\d{4}|\d{4}-?W\d\d(?:-?[1-7])?|\d{4}M\d\d"
     rf"|{_MONTH_AND_TWO_DIGITS}"
@@ -26,8 +26,8 @@ _DATE = re.compile(
 )
 _PLAIN_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _CLOCK = re.compile(
-    r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)?( ?(z|utc|uhr|[-+]\d\d:?\d\d|- \d\d?:\d\d))?"
-    r"|[012]?\d\.[0-5]\d\.[0-5]\d|[01]?\d ?[ap]m",
+    r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.? ?m\.?)?( ?(z|utc|uhr|[-+]\d\d:?\d\d|- \d\d?:\d\d))?"
+    r"|[012]?\d\.[0-5]\d\.[0-5]\d|[01]?\d ?[ap]\.? ?m\.?",
     re.IGNORECASE,
 )
 QUANTITY = re.compile(

@@ -11,6 +11,10 @@ from offbeat.io.tables import cells, names
 from offbeat.io.tables.table import Column, Table, kind
 
 
+class NoChannelError(InputError):
+    """A table holds nothing to check."""
+
+
 def as_numbers(table: Table, name: str, notes: list[str], insist: bool = False) -> Floats | None:
     """A column's values, NaN where missing, or None if it holds text or times. Durations become seconds."""
     column = table.columns[name]
@@ -61,13 +65,22 @@ def find_channels(table: Table, free: list[str], notes: list[str]) -> tuple[dict
             left_out[role].append(name)
         else:
             channels[name] = values
+            if len(free) > 1 and names.is_id(name) and _has_few_labels(values):
+                notes.append(f"Checked {quoted(name)} as a channel; if it names the series, give it as --id.")
             notes += [remark for remark in remarks if remark not in notes]
     reasons = [f"{listed(group, 8)} ({role})" for role, group in left_out.items() if group]
     if not channels:
         found = f", only {', '.join(reasons)}" if reasons else ""
-        raise InputError(f"There is no numeric column to check{found}; add one, or name one with --columns.")
+        raise NoChannelError(
+            f"There is no numeric column to check{found}; add one, or name one with --columns."
+        )
     notes += [f"Left out {reason}." for reason in reasons]
     return channels, [name for name in left_out["no values"] if not names.may_be_blank(name)]
+
+
+def _has_few_labels(values: Floats) -> bool:
+    head = values[:10_000][np.isfinite(values[:10_000])]
+    return not (head % 1).any() and 1 < len(np.unique(head)) <= len(head) / 10
 
 
 def _has_values(table: Table, name: str, values: Floats) -> bool:
@@ -111,6 +124,9 @@ def moves_like_time(name: str, values: Floats) -> bool:
     """`T` may be a temperature, even a rising one, so a one-letter name also needs an even step."""
     steps = np.diff(values[np.isfinite(values)])
     if len(name) == 1:
-        return len(steps) > 1 and steps[0] > 0 and bool(np.isclose(steps, steps[0], rtol=1e-3).mean() > 0.9)
+        usual = np.median(steps) if len(steps) > 1 else 0
+        # A repeat and a swap disturb five steps between them.
+        odd = np.count_nonzero(~np.isclose(steps, usual, rtol=1e-3))
+        return bool(usual > 0 and odd <= max(len(steps) / 10, min(5, len(steps) / 4)))
     fewer, more = sorted([(steps > 0).sum(), (steps < 0).sum()])
     return bool(more >= max(10 * fewer, 1))

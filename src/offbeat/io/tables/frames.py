@@ -38,10 +38,22 @@ def from_memory(data: Any) -> Table:
         if isinstance(frame, narwhals.DataFrame) or hasattr(data, "column_names"):
             from offbeat.io.tables.arrow import from_arrow
 
-            return from_arrow(frame.to_arrow() if isinstance(frame, narwhals.DataFrame) else data)
+            return from_arrow(_as_arrow(frame, narwhals) if isinstance(frame, narwhals.DataFrame) else data)
     if isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data):
         return from_records(data, _from_pairs)
     return _from_array(data)
+
+
+def _as_arrow(frame: Any, narwhals: Any) -> Any:
+    """Arrow has no integers of 128 bits, and no Python objects."""
+    for name, type_ in frame.schema.items():
+        if type_ in (narwhals.Int128, narwhals.UInt128):
+            rounded = frame[name].cast(narwhals.Float64)
+            fits = (rounded.abs().max() or 0) < 2**63
+            frame = frame.with_columns(frame[name].cast(narwhals.Int64) if fits else rounded)
+        elif type_ == narwhals.Object:
+            raise InputError(f"Column {name!r} holds Python objects; cast it to numbers or text, or drop it.")
+    return frame.to_arrow()
 
 
 def from_lists(pairs: Iterable[tuple[Any, Any]]) -> Table:

@@ -106,6 +106,10 @@ def _is_quantity(column: Column) -> bool:
     return any(sort_of(cell) == "number" and not re.match(r"0\d", cell) for cell in sample(column, 20))
 
 
+def _may_name_series(name: str, column: Column) -> bool:
+    return names.is_id(name) or names.is_identifier(name) or not _is_quantity(column)
+
+
 def _may_be_id(column: Column) -> bool:
     if kind(column) == "f":
         head = column[:1000]
@@ -133,7 +137,7 @@ def _guess(table: Table, times: Any, free: list[str], spare: int) -> Ids | None:
     rest = [name for name in free if _may_be_id(table.columns[name]) and not (ids and name in ids.columns)]
     if rest and not is_in_order and not (ids and spare == 1):
         ids = _explain_repeats(table, times, ids, rest, spare - bool(ids)) or ids
-    return ids or _interleaved(table, times, rest, free)
+    return ids or _each_on_its_beat(table, times, rest) or _interleaved(table, times, rest, free)
 
 
 def _outer_levels(table: Table, free: list[str]) -> Ids | None:
@@ -148,9 +152,37 @@ def _outer_levels(table: Table, free: list[str]) -> Ids | None:
     return ids
 
 
+def _each_on_its_beat(table: Table, times: Any, rest: list[str]) -> Ids | None:
+    """Series that take turns at slightly different instants: each id comes back at an even step."""
+    first = min(len(times), _SAMPLE_ROWS)
+    if first < 3 or not rest:
+        return None
+    steps = np.diff(times[:first]).astype(float)
+    for name in sorted(rest, key=names.is_id, reverse=True):
+        # In one evenly sampled series, a weekday or a phase also takes turns.
+        if _is_even(steps, 0.6) and not names.is_id(name):
+            break
+        head = _encode(name, table.columns[name][:first])
+        if 1 < len(head.labels) <= first / 10 and (np.diff(head.codes) != 0).mean() > 1 / 3:
+            order = np.argsort(head.codes, kind="stable")
+            own = np.diff(times[order]).astype(float)[np.diff(head.codes[order]) == 0]
+            if (
+                _is_even(own, 0.8)
+                and np.median(own) > 1.5 * np.median(steps)
+                and not names.calendar_range(name)
+            ):
+                return _encode(name, table.columns[name])
+    return None
+
+
+def _is_even(steps: Floats, share: float) -> bool:
+    usual = np.median(steps)
+    return bool(usual and (np.abs(steps - usual) <= abs(usual) / 4).mean() >= share)
+
+
 def _interleaved(table: Table, times: Any, rest: list[str], free: list[str]) -> Ids | None:
     """Series logged at different instants, in one stream: each row follows on from the last of its id."""
-    options = [name for name in rest if names.is_identifier(name) or not _is_quantity(table.columns[name])]
+    options = [name for name in rest if _may_name_series(name, table.columns[name])]
     if not options or len(times) < 3:
         return None
     first = min(len(times), _SAMPLE_ROWS)
@@ -159,16 +191,20 @@ def _interleaved(table: Table, times: Any, rest: list[str], free: list[str]) -> 
     is_daily = times.dtype.kind == "M" and (times[:first] == times[:first].astype("M8[D]")).all()
     if is_daily or (steps == np.sort(steps)[len(steps) // 2]).mean() > 0.9:
         return None
-    numbers = [as_numbers(table, name, []) for name in free if name not in options]
+    numbers = [
+        None if name in options and not names.is_id(name) else as_numbers(table, name, []) for name in free
+    ]
     for name in options:
         head = _encode(name, table.columns[name][:first])
         if len(head.labels) > first / 10 or (np.diff(head.codes) != 0).mean() < 1 / 3:
             continue
         order = np.argsort(head.codes, kind="stable")
         is_same = np.diff(head.codes[order]) == 0
-        for values in numbers:
-            if values is not None and 0 < 4 * _usual_move(values[order], is_same) < _usual_move(
-                values[:first]
+        for other, values in zip(free, numbers, strict=True):
+            if (
+                other != name
+                and values is not None
+                and 0 < 4 * _usual_move(values[order], is_same) < _usual_move(values[:first])
             ):
                 return _encode(name, table.columns[name])
     return None
@@ -230,7 +266,7 @@ def _taking_turns(times: Any, options: dict[str, Column]) -> Ids | None:
     if not 0 < len(restarts) < len(times) / 3:
         return None
     for name, column in options.items():
-        if not _is_quantity(column):
+        if not names.is_label(name):
             ids = _encode(name, column)
             changes = np.flatnonzero(np.diff(ids.codes))
             if 0 < len(changes) == len(ids.labels) - 1 and np.isin(changes, restarts).mean() > 0.5:

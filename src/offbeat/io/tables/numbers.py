@@ -1,22 +1,24 @@
 """Numbers from text: decimal commas, thousands marks, signs, units and state words."""
 
+import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from offbeat.core.arrays import Floats, Ints
+from offbeat.core.arrays import Floats, Ints, runs
 from offbeat.core.errors import InputError
 from offbeat.core.phrases import counted, listed, located, quoted
 from offbeat.io.tables import cells
 from offbeat.io.tables.arrow import encoded, from_numpy, matching, sample, take, texts, to_numpy, trimmed
 from offbeat.io.tables.table import Column, Table
-from offbeat.io.tables.units import to_one_unit
+from offbeat.io.tables.units import is_unit, to_one_unit
 
 _BARE = r"^[-+]?(\d+([.,]\d+)*\.?|[.,]\d+)([eE][-+]?\d+)?$"
 _FEW_WORDS = 20
+_STREAK = 10
 
 
 def _may_group_by_points(table: Table) -> bool:
@@ -64,7 +66,11 @@ def to_quantities(table: Table, name: str, notes: list[str], insist: bool) -> Qu
         return Quantities(values)
     bare = matching(text, _BARE)
     codes, distinct = encoded(text.filter(from_numpy(~bare)))
-    if len(distinct) > 10_000 and not insist and not any(cells.sort_of(c) == "number" for c in sample(text)):
+    if (
+        len(distinct) > 10_000
+        and not (insist or bare[:1000].any())
+        and not any(cells.sort_of(c) == "number" for c in sample(text))
+    ):
         return None
     others = list(map(cells.plain, distinct.to_pylist()))
     if any(cell.lower() in cells.SWITCH for cell in others):
@@ -72,12 +78,18 @@ def to_quantities(table: Table, name: str, notes: list[str], insist: bool) -> Qu
         truth = cells.SWITCH if is_switch and matching(text, r"^[01]([.,]0*)?$")[bare].all() else cells.TRUTH
         others = [truth.get(cell.lower(), cell) for cell in others]
     parts = [cells.QUANTITY.fullmatch(cell) for cell in others]
+    if not insist:
+        parts = _without_codes(parts, others, bool(bare.any()))
     is_quantity = np.array([part is not None for part in parts], bool)
     is_word = ~is_quantity & np.array([cell.lower() not in cells.MISSING for cell in others], bool)
     words = [cell for cell, word in zip(others, is_word, strict=True) if word]
     number_count, word_count = bare.sum() + is_quantity[codes].sum(), is_word[codes].sum()
-    # A sensor that was down most of the time repeats a few state words. Free text does not.
-    is_measured = number_count >= word_count or (number_count > 1 and len(words) <= _FEW_WORDS)
+    is_number = bare.copy()
+    is_number[~bare] = is_quantity[codes]
+    # A sensor that was down most of the time repeats a few state words, or else worked for a while.
+    starts, stops = runs(is_number)
+    has_worked = (stops - starts).max(initial=0) >= _STREAK
+    is_measured = number_count >= word_count or has_worked or (number_count > 1 and len(words) <= _FEW_WORDS)
     if not number_count and all(map(cells.FAULTS.fullmatch, words)):
         return Quantities(np.full(len(text), np.nan))
     if not number_count or not (is_measured or insist):
@@ -85,8 +97,6 @@ def to_quantities(table: Table, name: str, notes: list[str], insist: bool) -> Qu
 
     digits = take(texts(cells.digits(part) if part else "" for part in parts), codes)
     digits = pc.replace_with_mask(text, from_numpy(~bare), digits) if others else text
-    is_number = bare.copy()
-    is_number[~bare] = is_quantity[codes]
     found = _with_marks(digits.filter(from_numpy(is_number)), np.flatnonzero(is_number), name, table, notes)
     if found is None:
         return None
@@ -107,6 +117,23 @@ def to_quantities(table: Table, name: str, notes: list[str], insist: bool) -> Qu
             f"{listed(words)} ({where})."
         )
     return Quantities(values, spellings.tolist(), unit_of_row if any(units) else None)
+
+
+def _without_codes(parts: list[Any], distinct: list[str], has_bare: bool) -> list[Any]:
+    """Of the matches of QUANTITY, those that are not codes like `9E`, or messages like `503 error`."""
+    lettered = [part for part in parts if part and (part["unit"] or "").isalpha()]
+    words = sum(
+        not part and cells.sort_of(cell) == "text" for cell, part in zip(distinct, parts, strict=True)
+    )
+    if has_bare:
+        strange = {unit for unit in {part["unit"] for part in lettered} if not is_unit(unit)}
+        return [None if part and part["unit"] in strange else part for part in parts]
+    # Measurements take many values. Codes are as few as the words beside them, or are a digit and a capital.
+    are_short = len(lettered) <= _STREAK and all(re.fullmatch(r"\d[A-Z]", part[0]) for part in lettered)
+    is_glued = not any(" " in part[0] for part in lettered)
+    if len(lettered) == sum(map(bool, parts)) and (are_short or (is_glued and len(lettered) <= words)):
+        return [None] * len(parts)
+    return parts
 
 
 def _with_marks(digits: Column, rows: Ints, name: str, table: Table, notes: list[str]) -> Floats | None:

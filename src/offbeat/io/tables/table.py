@@ -17,6 +17,12 @@ Column: TypeAlias = Any
 perhaps as a dictionary."""
 
 
+class NoColumnError(InputError):
+    """An option names a column that the table lacks."""
+
+    option = ""
+
+
 def kind(column: Column) -> str:
     """NumPy's letter for the column's type, or `U` for text."""
     return column.dtype.kind if isinstance(column, np.ndarray) else "U"
@@ -56,6 +62,10 @@ class Table:
     """In a long table, the rows of each series."""
     filled_elsewhere: set[str] = field(default_factory=set)
     """Columns with values in another piece of the same table."""
+    latest_elsewhere: dict[str, Any] = field(default_factory=dict)
+    """Each column's greatest cell in the whole table, if this is a piece of one."""
+    sheets: dict[str, "Table | InputError"] = field(default_factory=dict)
+    """If it is one of several sheets of a workbook: all of them, by title."""
     units: dict[str, Any] = field(default_factory=dict)
     """For the columns whose cells had units, the one that each row's number is in."""
     day_order: str | None = None
@@ -91,7 +101,9 @@ class Table:
 
         close = alike or get_close_matches(name, self.columns, 1)
         advice = f"did you mean {quoted(close[0])}?" if close else f"choose from {listed(self.columns, 12)}."
-        raise InputError(f"There is no column {quoted(wanted)}{option and f' for {option}'}; {advice}")
+        error = NoColumnError(f"There is no column {quoted(wanted)}{option and f' for {option}'}; {advice}")
+        error.option = option
+        raise error
 
     def is_none(self, option: object) -> bool:
         """Whether an option says that there is no such column."""

@@ -1,5 +1,6 @@
 """Columns whose cells carry units, as dashboards export them: 990 ms, 1.20 s."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -10,8 +11,13 @@ from offbeat.core.arrays import Floats, Ints
 from offbeat.core.errors import InputError
 from offbeat.core.phrases import listed, quoted
 
-_MULTIPLES = {"": 1.0, "k": 1e3, "K": 1e3, "M": 1e6, "Mil": 1e6, "G": 1e9, "Bil": 1e9, "Tri": 1e12}
-_PINT_SPELLINGS = {"KB": "kB", "KB/s": "kB/s", "Kb/s": "kb/s", "Kbps": "kbps", "μs": "us"}
+_MULTIPLES = {"": 1.0, "k": 1e3, "K": 1e3, "M": 1e6, "Mil": 1e6, "G": 1e9, "Bil": 1e9, "T": 1e12, "Tri": 1e12}
+_MULTIPLES |= {f"{prefix}i": 1024.0**power for power, prefix in enumerate("KMGT", 1)}
+_DATA = re.compile(
+    r"(?i:(?P<prefix>[kmgtp]?)(?P<binary>i?))(?P<of>(?i:bytes?|bits?|b|o))(?P<rate>ps|/s|/sec)?"
+)
+# To pint, capitals would make these siemens.
+_PINT_SPELLINGS = {"μs": "us", "S": "s", "SEC": "s", "MS": "ms", "US": "us", "NS": "ns"}
 
 
 def to_one_unit(
@@ -29,7 +35,7 @@ def to_one_unit(
         notes.append(f"Read values of {quoted(name)} in {quoted(target)}.")
         return values, target
     # "1.2 K req/s" beside "950 req/s", and "1.2 K" beside "950".
-    base = min(used, key=len, default="")
+    base = "" if used.keys() <= _MULTIPLES.keys() else min(used, key=len)
     factors = [
         _MULTIPLES.get(unit.removesuffix(base).strip()) if unit.endswith(base) else None for unit in used
     ]
@@ -75,7 +81,30 @@ def _multiple(unit: str) -> tuple[float, str]:
     return (_MULTIPLES[first], rest) if first in _MULTIPLES else (1.0, unit)
 
 
+def is_unit(text: str) -> bool:
+    return text in _MULTIPLES or _convert(np.ones(1), text, text) is not None
+
+
+def _data_size(unit: str) -> tuple[float, str, bool] | None:
+    """Its size in bits; what it counts: `bits`, `bytes`, or `b` for either; and whether it is a rate.
+
+    People write m for mega here, where pint would read `mb` as a millibarn.
+    """
+    if not (found := _DATA.fullmatch(unit)):
+        return None
+    size = (1024.0 if found["binary"] else 1000.0) ** " kmgtp".index(found["prefix"].lower() or " ")
+    is_byte = found["of"] in ("B", "o") or found["of"].lower().startswith("byte")
+    meaning = "bytes" if is_byte else "b" if found["of"] == "b" and found["rate"] != "ps" else "bits"
+    return size * (8 if is_byte else 1), meaning, bool(found["rate"])
+
+
 def _convert(values: Floats, unit: str, target: str) -> Floats | None:
+    theirs, ours = _data_size(unit), _data_size(target)
+    if theirs and ours:
+        is_clear = theirs[2] == ours[2] and {theirs[1], ours[1]} != {"b", "bytes"}  # `kb` is written for both
+        return values * (theirs[0] / ours[0]) if is_clear else None
+    if theirs or ours:
+        return None
     from pint import PintError
 
     try:

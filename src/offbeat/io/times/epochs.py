@@ -70,7 +70,7 @@ def in_format(numbers: Any, unit: str, known: Any = True) -> tuple[Any, tzinfo |
 
 
 def time_of_day(numbers: Any, earlier: float = 0) -> Any:
-    """Distances from midnight, for a spreadsheet's fractions of a day or for 930 and 93000. Else None.
+    """Distances from midnight, for a spreadsheet's fractions of a day, hours, 930 or 93000; else None.
 
     The largest of them, or of `earlier` ones, tells hours from 930 and 93000.
     """
@@ -78,7 +78,8 @@ def time_of_day(numbers: Any, earlier: float = 0) -> Any:
     if not len(known) or known.min() < 0 or known.max() > 240_000:
         return None
     if (known % 1 != 0).any():
-        return (numbers * 86_400).round().astype("m8[s]") if known.max() <= 1 else None
+        seconds = 86_400 if max(known.max(), earlier) <= 1 else 3600
+        return (numbers * seconds).round().astype("m8[s]") if known.max() <= 24 else None
     largest = max(known.max(), earlier)
     packed = numbers * (10_000 if largest <= 24 else 100 if largest <= 2400 else 1)
     minutes, seconds = packed // 100 % 100, packed % 100

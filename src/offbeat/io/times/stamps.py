@@ -19,19 +19,19 @@ from offbeat.io.times.dates import Times, to_days
 
 _CLOCK = r"(?s)^(?:(?P<h>\d\d?):(?P<m>\d\d)(?::(?P<s>\d\d))?(?:[.,:](?P<fraction>\d{1,6})\d*)?)?(?P<rest>.*)$"
 _REST = re.compile(
-    r"(?:(?P<half>[ap])\.?m\.?\b\.?)? ?(?P<zone>[a-z]{1,5})? ?"
+    r"(?:(?P<half>[ap])\.? ?m\.?\b\.?)? ?(?P<zone>[a-z]{1,5})? ?"
     r"(?:(?P<sign>[-+])(?P<h>[01]?\d):?(?P<m>[0-5]\d)?)?"
     r"(?: ?[(\[].*[)\]]| [a-z]{3,5})?",
     re.IGNORECASE,
 )
 _RESPELLINGS = {
-    r"^(\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?),? (\w+[-/. ]+\w+[-/., ]+\d+)$": r"\2 \1",
+    r"^(\d\d?:\d\d(?::\d\d)?(?: ?[AaPp]\.? ?[Mm]\.?)?),? (\w+[-/. ]+\w+[-/., ]+\d+)$": r"\2 \1",
     r"(:\d\d)( - \d.*| Uhr)$": r"\1",  # an interval is placed at its start
     r"^(\d{8})[T ](\d\d)(\d\d)(\d\d)": r"\1 \2:\3:\4",
     r"^(.*[a-z] +\d\d?) (\d\d:\d\d:\d\d.*) (\d{4})$": r"\1 \3 \2",  # as `date` prints it
     r"^([^:]*\d{4}[^:]*) (\d\d?)\.(\d\d)\.(\d\d)$": r"\1 \2:\3:\4",
     r"^([^:]*\d{4}[^:]*) (\d\d?)[.h](\d\d)$": r"\1 \2:\3",
-    r"^([^:]* |)(\d\d?) ?([AaPp][Mm])$": r"\1\2:00 \3",
+    r"^([^:]* |)(\d\d?) ?([AaPp]\.? ?[Mm]\.?)$": r"\1\2:00 \3",
     r"^([^:]*\d{4}):(\d\d:\d\d)": r"\1 \2",  # as web servers log it
 }
 _LONGEST = 100

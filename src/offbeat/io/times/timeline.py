@@ -17,7 +17,9 @@ from offbeat.io.times import epochs
 from offbeat.io.times.time_columns import check_one_clock, filled_cells, find_candidates, holds_dates
 
 _PART_SECONDS = {"hour": 3600, "minute": 60, "second": 1}
+_PART_NAMES = {"hr": "hour", "hh": "hour", "hour of day": "hour", "hourofday": "hour"}
 _MOST_UNREADABLE = 0.25
+_LONGEST_SLIP = 5
 
 
 @dataclass
@@ -72,18 +74,29 @@ def read_times(
                 "name another with --time, or write the times like 2024-01-31 09:00:00."
             )
         elapsed = find_elapsed(table, taken)
-        # Time that starts again is a logger that was restarted, so only a countdown or an index is sorted.
-        if elapsed and (kind(elapsed.values) == "m" or (np.diff(elapsed.values) <= 0).all()):
+        # Time that starts again is a logger that was restarted, so only a countdown, an index, or time
+        # with slips of a few steps is sorted.
+        if elapsed and (kind(elapsed.values) == "m" or _is_one_run(elapsed.values)):
             notes.append(_only_orders(elapsed.columns[0]))
             return elapsed
         return None
     if timeline.values.dtype.kind == "M":
         _add_time_of_day(timeline, table, given[1:] or free, len(given) > 1, notes)
+        if unused := [name for name in given if name not in timeline.columns and _are_dates(timeline)]:
+            raise InputError(
+                f"Column {quoted(unused[0])} holds no time of day to add to the dates; "
+                "give hours from 0 to 24, or times like 09:30."
+            )
         timeline.values = _without_placeholders(_finest_needed(timeline.values))
     if not given and not (len(timeline.columns) == 1 and names.is_time(timeline.columns[0])):
         notes.append(f"Took the times from {listed(timeline.columns, 6)}.")
     timeline.format = order or timeline.format
     return timeline
+
+
+def _is_one_run(elapsed: Any) -> bool:
+    steps = np.diff(elapsed)
+    return bool((steps <= 0).all() or 0 >= steps.min() >= -_LONGEST_SLIP * np.median(steps))
 
 
 def find_elapsed(table: Table, taken: set[str]) -> Timeline | None:
@@ -148,7 +161,8 @@ def _only_orders(name: str) -> str:
 
 def _numeric_parts(table: Table, free: list[str], wanted: Any) -> dict[str, tuple[str, Any]]:
     """The numeric columns that are named as parts of a time, such as `Year` and `hour`."""
-    named = {name.casefold(): name for name in free if name.casefold() in wanted}
+    said = {" ".join(names.words(name)): name for name in free}
+    named = {part: name for words, name in said.items() if (part := _PART_NAMES.get(words, words)) in wanted}
     found = {
         part: (name, as_numbers(table, name, []))
         for part, name in named.items()
@@ -172,14 +186,19 @@ def _add_time_of_day(
 ) -> None:
     """Complete bare dates with a column of clock times, or with columns of hours and minutes."""
     days = timeline.values
-    if timeline.zone or any((d.astype("M8[D]") < d).any() for d in (days[:100], days) if len(d)):
+    if not _are_dates(timeline):
         return
     parts = _numeric_parts(table, free, _PART_SECONDS)
+    if is_stated and 1 < len(rest := [name for name in free if name not in timeline.columns]) <= 3:
+        stated = {
+            part: (name, as_numbers(table, name, [])) for part, name in zip(_PART_SECONDS, rest, strict=False)
+        }
+        parts = stated if all(values is not None for _, values in stated.values()) else parts
     # Beside distinct dates, a column such as "sunrise" or "duration" is not the time of the row.
     is_wanted = is_stated or len(np.unique(days)) < len(days) or _is_one_date(table, timeline)
     for name in sorted(free, key=names.is_time, reverse=True):
         column, zone = table.columns[name], None
-        if name in timeline.columns or name.casefold() in parts:
+        if name in timeline.columns or name in dict(parts.values()):
             continue
         if kind(column) == "m" and (is_stated or names.is_time(name)):
             clock = column
@@ -206,6 +225,12 @@ def _add_time_of_day(
         )
         timeline.values = days + np.round(seconds * 1e6).astype("m8[us]")
         timeline.columns += [name for name, _ in parts.values()]
+
+
+def _are_dates(timeline: Timeline) -> bool:
+    """Whether the times have no time of day."""
+    days = timeline.values
+    return not (timeline.zone or any((some.astype("M8[D]") < some).any() for some in (days[:100], days)))
 
 
 def _is_one_date(table: Table, timeline: Timeline) -> bool:

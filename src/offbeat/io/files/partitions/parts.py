@@ -9,9 +9,11 @@ from pyarrow import parquet
 
 from offbeat.core.arrays import Ints
 from offbeat.core.phrases import listed
+from offbeat.io.tables import names
 from offbeat.io.tables.arrow import from_arrow
 from offbeat.io.tables.ids import stated_ids
 
+_TIMES = "TIMESTAMP", "DATE"
 UNREADABLE = (pa.ArrowException, OSError)
 
 
@@ -59,12 +61,14 @@ class IdCounts:
     last_group: Ints
     filled: set[str]
     """The columns that are not all null."""
+    latest: dict[str, Any]
+    """The greatest cell of each column that may hold the times."""
 
 
 def count_ids(part: DatasetFile) -> IdCounts | str:
     """Text says why the file cannot be read."""
     found: dict[str, list[int]] = {}
-    group_rows, filled = [], set[str]()
+    group_rows, filled, latest = [], set[str](), dict[str, Any]()
     try:
         file = part.open()
         if lacking := [name for name in part.id if name not in (*file.schema_arrow.names, *part.keys)]:
@@ -72,7 +76,10 @@ def count_ids(part: DatasetFile) -> IdCounts | str:
         for group in range(file.num_row_groups):
             about = file.metadata.row_group(group)
             group_rows.append(about.num_rows)
-            columns = map(about.column, range(about.num_columns))
+            columns = list(map(about.column, range(about.num_columns)))
+            for name, known in ((c.path_in_schema, c.statistics) for c in columns):
+                if known and known.has_min_max and (known.logical_type.type in _TIMES or names.is_time(name)):
+                    latest[name] = max(latest.get(name, known.max), known.max)
             filled |= {
                 c.path_in_schema
                 for c in columns
@@ -89,7 +96,7 @@ def count_ids(part: DatasetFile) -> IdCounts | str:
         return part.why_unreadable(error)
     counts = np.array(list(found.values()), np.int64).reshape(-1, 3)
     return IdCounts(
-        np.array(group_rows, np.int64), list(found), counts[:, 0], counts[:, 1], counts[:, 2], filled
+        np.array(group_rows, np.int64), list(found), counts[:, 0], counts[:, 1], counts[:, 2], filled, latest
     )
 
 

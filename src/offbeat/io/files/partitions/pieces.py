@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -33,6 +35,8 @@ class Piece:
     input_length: int
     filled: set[str]
     """The columns that have a value somewhere in the dataset."""
+    latest: dict[str, Any]
+    """As in `IdCounts`, for the whole dataset."""
     groups: list[tuple[DatasetFile, list[tuple[int, int]]]] = field(default_factory=list)
     """The row groups to read in each file, each with the place of its first row in the dataset."""
 
@@ -54,7 +58,7 @@ class Piece:
         except pa.ArrowException as error:
             raise InputError(f"The files' columns differ ({error}); give them the same types.") from None
         own = from_arrow(whole)
-        own.filled_elsewhere = self.filled
+        own.filled_elsewhere, own.latest_elsewhere = self.filled, self.latest
         everything = read_each(own, **reading | {"id": ",".join(self.groups[0][0].id)})
         return _Placed(everything, np.concatenate(places), self.input_length)
 
@@ -101,7 +105,11 @@ def cut(parts: Sequence[tuple[DatasetFile, IdCounts]], workers: int) -> list[Pie
 
     ids, bounds, offset = list(place), [*firsts.tolist(), len(place)], 0
     filled = set[str]().union(*(id_counts.filled for _, id_counts in parts))
-    pieces = [Piece(ids[first:stop], first, total, filled) for first, stop in pairwise(bounds)]
+    latest = dict(parts[0][1].latest)
+    for name, cell in (pair for _, id_counts in parts for pair in id_counts.latest.items()):
+        with suppress(TypeError):  # files whose columns differ are refused when they are read
+            latest[name] = max(latest.get(name, cell), cell)
+    pieces = [Piece(ids[first:stop], first, total, filled, latest) for first, stop in pairwise(bounds)]
     for (part, id_counts), pairs in zip(parts, needs, strict=True):
         starts = (offset + np.cumsum(id_counts.group_rows) - id_counts.group_rows).tolist()
         for piece, own in groupby(pairs.tolist(), key=lambda pair: pair[0]):
