@@ -18,7 +18,8 @@ class Branch(nn.Module):
             nn.Linear(width, size),
         )
         self.positions = nn.Parameter(0.02 * torch.randn(2 * WINDOW // size - 1, width))
-        self.layers = nn.Sequential(*(_layer(width) for _ in range(2)))
+        layer = _layer(width)
+        self.layers = nn.Sequential(layer, copy.deepcopy(layer))
 
 
 def _layer(width):
@@ -26,7 +27,7 @@ def _layer(width):
 
 
 def _cross(layer, own, others):
-    own = layer.norm1(own + layer.dropout1(layer.self_attn(own, others, others, need_weights=False)[0]))
+    own = layer.norm1(own + layer.self_attn(own, others, others, need_weights=False)[0])
     return layer.norm2(
         own + layer.dropout2(layer.linear2(layer.dropout(layer.activation(layer.linear1(own)))))
     )

@@ -31,6 +31,36 @@ def test_it_agrees_with_stock_layers():
     np.testing.assert_allclose(errors.detach(), Plain(16).like(ours).window_errors(WINDOWS), rtol=1e-5)
 
 
+def test_a_branchs_layers_start_alike_and_share_no_weights():
+    first, second = network().branches[0].layers
+    for one, other in zip(first.parameters(), second.parameters(), strict=True):
+        assert torch.equal(one, other) and one.data_ptr() != other.data_ptr()
+
+
+def test_dropout_spares_the_output_of_the_bridges_attention():
+    made, tokens, kept = network(dropout=0.5).train(), WINDOWS.view(1, 24, 16), []
+    for block, counts in (made.bridge[0], [8, 8, 8]), (made.branches[0].layers[0], [24]):
+        block.first_norm.register_forward_pre_hook(lambda _, sums: kept.append((sums[0] != tokens).all()))
+        with seeded(0, CPU):
+            block.context.dropout = 0
+            block(tokens, counts, False)
+    assert kept == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("preset", "given", "wanted"),
+    [
+        ("paper", {"patch_sizes": [16, 64]}, (8, 8, "cross-attention")),
+        ("paper", {"patch_sizes": [1]}, (1, 1, "none")),
+        ("paper", {"patch_sizes": [16], "stride": 3, "bridge": "identity"}, (3, 8, "identity")),
+        ("small", {"patch_sizes": [4]}, (8, 1, "cross-attention")),
+    ],
+)
+def test_the_papers_strides_and_bridge_follow_from_the_patch_sizes(preset, given, wanted):
+    settings = MSCAD(preset, **given).settings()
+    assert (settings.stride, settings.training_stride, settings.bridge) == wanted
+
+
 @pytest.mark.parametrize("bridge", BRIDGES)
 @pytest.mark.parametrize("order", [(2, 0, 1), (1, 0, 2)])
 def test_the_order_of_scales_does_not_matter(bridge, order):

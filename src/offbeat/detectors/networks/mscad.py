@@ -16,7 +16,7 @@ from offbeat.core.evidence import Evidence
 from offbeat.detectors.networks import tensors
 from offbeat.detectors.networks.multiscale import MultiScaleAutoencoder
 from offbeat.detectors.networks.parameters import require_choice, require_whole
-from offbeat.detectors.networks.presets import PRESETS, Settings
+from offbeat.detectors.networks.presets import PRESETS, Settings, settings_for
 from offbeat.detectors.networks.training import seeded, train
 from offbeat.detectors.windowed import Grid, RowMeans, WindowDetector
 
@@ -76,11 +76,9 @@ class MSCAD(WindowDetector):
 
     def settings(self) -> Settings:
         """The preset, with the parameters laid over it."""
-        preset = PRESETS[
-            self.preset or ("paper" if tensors.pick_device(self.device).type == "cuda" else "small")
-        ]
+        preset = self.preset or ("paper" if tensors.pick_device(self.device).type == "cuda" else "small")
         given = {name: value for name, value in self.parameters().items() if value is not None}
-        return preset.changed({name: given[name] for name in given.keys() & vars(preset).keys()})
+        return settings_for(preset, {name: given[name] for name in given.keys() & Settings.__annotations__})
 
     def errors(self, x: ArrayLike) -> Floats:
         """Each row's error, shaped (rows, channels, patch sizes). Their mean is the row's score."""

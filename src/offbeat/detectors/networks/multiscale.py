@@ -1,5 +1,6 @@
 """MSCAD's network: an autoencoder for each patch size, joined by a bridge."""
 
+import copy
 from collections.abc import Callable, Sequence
 
 import torch
@@ -78,17 +79,20 @@ class Pooling(nn.Module):
 class Block(nn.Module):
     """A post-norm Transformer layer over the joined tokens of one scale or of several."""
 
-    def __init__(self, context: nn.Module, width: int, feedforward: int, dropout: float) -> None:
+    def __init__(
+        self, context: nn.Module, width: int, feedforward: int, dropout: float, is_bridge: bool
+    ) -> None:
         super().__init__()
         self.context = context
         self.first_norm, self.second_norm = nn.LayerNorm(width), nn.LayerNorm(width)
         self.widen, self.narrow = nn.Linear(width, feedforward), nn.Linear(feedforward, width)
         self.drop = nn.Dropout(dropout) if dropout else nn.Identity()
+        self.drop_context = nn.Identity() if is_bridge else self.drop
 
     def forward(self, tokens: Tensor, counts: Sequence[int], bfloat16: bool) -> Tensor:
         # Only the corrections are rounded: the tokens carry the signal, and stay in float32.
         with torch.autocast(tokens.device.type, torch.bfloat16, enabled=bfloat16, cache_enabled=False):
-            tokens = self.first_norm(tokens + self.drop(self.context(tokens, counts)))
+            tokens = self.first_norm(tokens + self.drop_context(self.context(tokens, counts)))
             hidden = self.drop(functional.gelu(self.widen(tokens)))
             return self.second_norm(tokens + self.drop(self.narrow(hidden)))
 
@@ -96,12 +100,13 @@ class Block(nn.Module):
 class Branch(nn.Module):
     """One scale's own layers."""
 
-    def __init__(self, size: int, window: int, width: int, layers: Sequence[Block]) -> None:
+    def __init__(self, size: int, window: int, width: int, layer: Block, layers: int) -> None:
         super().__init__()
         self.size, self.step, self.window = size, max(1, size // 2), window
         self.embed, self.norm = nn.Linear(size, width), nn.LayerNorm(width)
         self.positions = nn.Parameter(0.02 * torch.randn((window - size) // self.step + 1, width))
-        self.layers = nn.ModuleList(layers)
+        # As in PyTorch's own encoder, the layers start out alike.
+        self.layers = nn.ModuleList(copy.deepcopy(layer) for _ in range(layers))
         self.decode = nn.Linear(width, size)
 
     def patches(self, windows: Tensor) -> Tensor:
@@ -138,12 +143,12 @@ class MultiScaleAutoencoder(nn.Module):
     ) -> None:
         super().__init__()
 
-        def block(sources: Sources, pool: Pool | None = None) -> Block:
+        def block(sources: Sources, pool: Pool | None = None, is_bridge: bool = True) -> Block:
             context = Pooling(pool, sources) if pool else Attention(width, heads, dropout, sources)
-            return Block(context, width, feedforward, dropout)
+            return Block(context, width, feedforward, dropout, is_bridge)
 
         self._scales = [
-            Branch(size, window, width, [block([[0]]) for _ in range(layers)]) for size in patch_sizes
+            Branch(size, window, width, block([[0]], is_bridge=False), layers) for size in patch_sizes
         ]
         self.branches = nn.ModuleList(self._scales)
         sources = [

@@ -107,3 +107,13 @@ PRESETS = {
         validation=0.0,
     ),
 }
+
+
+def settings_for(preset: str, changes: dict[str, Any]) -> Settings:
+    """In `paper`, as in the authors' program, the strides and the bridge follow from the patch sizes."""
+    settings = PRESETS[preset].changed(changes)
+    if preset != "paper":
+        return settings
+    half = max(1, min(settings.patch_sizes) // 2)
+    bridge = settings.bridge if len(settings.patch_sizes) > 1 else "none"
+    return settings.changed({"stride": half, "training_stride": half, "bridge": bridge} | changes)
