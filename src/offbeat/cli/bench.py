@@ -60,7 +60,10 @@ MOST_FAILURES_SHOWN = 10
     "--window", metavar="N", type=click.IntRange(min=0), help="The VUS window.  [default: the period]"
 )
 @click.option(
-    "--jobs", metavar="N", type=click.IntRange(min=1), help="Files at once.  [default: one per core]"
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="Files at once.  [default: one per core, or 1 on a GPU]",
 )
 @click.option("--metric", metavar="NAME", default="vus_pr", show_default=True, help="The one to compare by.")
 def command(

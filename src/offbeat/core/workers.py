@@ -5,7 +5,6 @@ import multiprocessing
 import os
 import pickle
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -16,6 +15,8 @@ from itertools import islice
 from multiprocessing import resource_tracker
 from operator import length_hint
 from typing import Any, TypeVar
+
+from offbeat.core import gpu
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -43,9 +44,8 @@ def cores() -> int:
 
 def worth_starting(values: float, is_quick: bool) -> int:
     """How many processes so many values repay. A GPU is shared by none."""
-    torch = None if is_quick else sys.modules.get("torch")
     repaid = int(values * (1 if is_quick else SLOW) / VALUES_PER_PROCESS)
-    return 1 if repaid < 2 or (torch and torch.cuda.is_available()) else min(repaid, cores())
+    return 1 if repaid < 2 or (not is_quick and gpu.is_usable()) else min(repaid, cores())
 
 
 def as_finished(

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import offbeat
+from offbeat.core import gpu
 from offbeat.core.errors import InputError
 from offbeat.detectors.networks import CARE, MSCAD
 from offbeat.testing import check_detector
@@ -33,7 +34,7 @@ def test_the_paper_preset_passes_the_checks():
 
 def test_the_default_preset_follows_the_device(monkeypatch):
     for has_gpu, device, width in [(False, None, 32), (True, None, 256), (True, "cpu", 32)]:
-        monkeypatch.setattr(torch.cuda, "is_available", lambda has_gpu=has_gpu: has_gpu)
+        monkeypatch.setattr(gpu, "is_usable", lambda has_gpu=has_gpu: has_gpu)
         assert MSCAD(device=device).settings().width == width
 
 
@@ -123,7 +124,7 @@ def test_a_slip_is_refused_by_name(slip):
         offbeat.detector("mscad", **slip)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.skipif(not gpu.is_usable(), reason="needs a GPU")
 def test_what_a_gpu_trains_finds_the_fault_and_scores_alike_on_the_cpu():
     x = waves(1600)
     x[1400] += 4

@@ -5,11 +5,11 @@ import pytest
 import torch
 from torch import nn
 
-from offbeat.core import progress
+from offbeat.core import gpu, progress
 from offbeat.core.errors import InputError
 from offbeat.detectors.networks.training import Schedule, seeded, train
 
-GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+GPU = pytest.mark.skipif(not gpu.is_usable(), reason="needs a GPU")
 CPU = torch.device("cpu")
 
 

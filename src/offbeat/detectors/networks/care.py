@@ -151,6 +151,10 @@ class CARE(Detector):
             else None,
         )
 
+    @property
+    def device_notes(self) -> tuple[str, ...]:
+        return tensors.device_notes(self.device)
+
     def _calibrate(self) -> None:
         self._align = Alignment(self.alignment, self.usual_scores_)
         self._align_backend = Alignment(self.alignment, self.usual_backend_scores_)
@@ -191,7 +195,7 @@ class CARE(Detector):
             rows.add(starts, self._align_backend(refined))
         self.share_routed_ = float(routed.mean())
         note = f"care sent {routed.sum():,} of {len(routed):,} windows ({routed.mean():.0%}) to its backend."
-        return Evidence(rows.means()[:, 0], notes=(note,))
+        return Evidence(rows.means()[:, 0], notes=(*self.device_notes, note))
 
 
 def _check(given: dict[str, Any]) -> None:

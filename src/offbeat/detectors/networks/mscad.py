@@ -117,6 +117,7 @@ class MSCAD(WindowDetector):
 
     def _adopt(self, network: MultiScaleAutoencoder, settings: Settings) -> None:
         self._settings, self._device = settings, tensors.pick_device(self.device)
+        self.device_notes = tensors.device_notes(self.device)
         self.window_, self.stride_ = settings.window, settings.stride
         self.network = network.to(self._device, torch.float32)
         self._by_scale = network.row_weights(settings.focus).to(self._device)
@@ -131,7 +132,7 @@ class MSCAD(WindowDetector):
 
     def _explain(self, x: Floats) -> Evidence:
         channel_scores = self._row_errors(x, self._over_scales)[:, :, 0]
-        return Evidence(channel_scores.mean(axis=1), channel_scores)
+        return Evidence(channel_scores.mean(axis=1), channel_scores, notes=self.device_notes)
 
     def _row_errors(self, x: Floats, weights: Tensor) -> Floats:
         grid, channels = Grid(x, self.window_, self.stride_), x.shape[1]

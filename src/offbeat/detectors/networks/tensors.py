@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from offbeat.core import gpu
 from offbeat.core.arrays import Floats
 from offbeat.core.errors import InputError
 from offbeat.detectors.networks.training import seeded
@@ -21,14 +22,19 @@ State = dict[str, NDArray[Any]]
 
 
 def pick_device(name: str | None) -> torch.device:
-    """CUDA where there is one, unless the CPU is asked for. So what a GPU trained scores anywhere."""
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+    """CUDA where it works, unless the CPU is asked for. So what a GPU trained scores anywhere."""
+    return torch.device("cuda" if name != "cpu" and gpu.is_usable() else "cpu")
 
 
 def training_device(name: str | None) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise InputError("PyTorch finds no CUDA device; leave `device` out to use the CPU.")
+    if name == "cuda" and not gpu.is_usable():
+        why = f"The GPU failed a test ({gpu.fault()})" if gpu.fault() else "PyTorch finds no CUDA device"
+        raise InputError(f"{why}; leave `device` out to use the CPU.")
     return pick_device(name)
+
+
+def device_notes(name: str | None) -> tuple[str, ...]:
+    return () if name == "cpu" else gpu.fallback_notes()
 
 
 def has_bfloat16(device: torch.device) -> bool:

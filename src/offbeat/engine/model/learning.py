@@ -40,6 +40,7 @@ def learn(history: Series, detector: Detector, occasions: Occasions) -> tuple[Se
         notes.append(f"The model leaves out {listed(scarce)} (under {FEWEST_ROWS} values).")
 
     fitted, history = copy.deepcopy(detector).fit(history.values), _latest(history)
+    notes += getattr(fitted, "device_notes", ())
     scorer = fitted.trailing(history.values)
     part = SeriesModel(fitted, history, scorer.calibration)
     describer = Describer(None, history.channels, part.clock.step, history.zone, Options(occasions=occasions))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from offbeat.core import gpu
 from offbeat.core.errors import InputError, OffbeatError
 from offbeat.core.escaping import for_spreadsheet
 from offbeat.core.progress import Listener
@@ -69,6 +70,12 @@ def run(
         if progress:
             progress(len(done), len(wanted), "")
         pending = [job for key, job in wanted.items() if key not in done]
+        # Making the detectors, for their digests, has loaded PyTorch if any of them needs it.
+        if any(job.candidate.may_use_gpu for job in pending):
+            notes += gpu.fallback_notes()
+            if not jobs and gpu.is_usable():
+                jobs = 1
+                notes.append("Ran one file at a time, since each process would take the GPU; see --jobs.")
         for _, row in stack.enter_context(closing(as_finished(_measure, pending, jobs or cores(), _died))):
             row |= {"settings": settings[row["detector"]], "data": data[row["file"]]}
             add(row)

@@ -13,6 +13,7 @@ from offbeat.detectors import REGISTRY, Detector, detector
 from offbeat.detectors.adapter import Adapter
 from offbeat.detectors.confined import Confined
 from offbeat.detectors.plugins import build, load_class
+from offbeat.detectors.registry import QUICK
 
 
 @cache
@@ -32,6 +33,10 @@ class DetectorSpec:
         name = self.name.lower() if self.name.lower() in REGISTRY else self.name
         settings = (f"{key}={value!r}" for key, value in sorted(self.parameters.items()))
         return for_spreadsheet(" ".join([name, *settings]))
+
+    @property
+    def may_use_gpu(self) -> bool:
+        return self.name.lower() not in QUICK and self.parameters.get("device") != "cpu"
 
     def make(self, code: str | None = None) -> Detector:
         """Given a `code_digest`, a process loads a plug-in once, so edits during a run do not reach it."""
