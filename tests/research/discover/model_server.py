@@ -1,5 +1,6 @@
 """A loopback server that plays a script of replies, in OpenAI's and Anthropic's formats."""
 
+import itertools
 import json
 import threading
 from contextlib import contextmanager, suppress
@@ -17,6 +18,8 @@ ENDINGS = {
 class Says:
     text: str | None
     ending: str = "whole"
+    breaks: str | None = None
+    """How its stream goes wrong: it `stops`, is `dropped`, `trickles` for ever, or has this type of error."""
 
     def answer(self, is_openai):
         if is_openai:
@@ -34,6 +37,40 @@ class Says:
             "stop_reason": ENDINGS[self.ending][1],
             "usage": {"input_tokens": 600, "cache_read_input_tokens": 300, "output_tokens": 100},
         }
+
+    def events(self):
+        """Anthropic's stream, with the text in two pieces."""
+        whole = self.answer(False)
+        usage = whole["usage"] | {"output_tokens": 1}
+        yield {
+            "type": "message_start",
+            "message": whole | {"content": [], "stop_reason": None, "usage": usage},
+        }
+        for index, block in enumerate(whole["content"]):
+            kind = block["type"]
+            yield {"type": "content_block_start", "index": index, "content_block": block | {kind: ""}}
+            for piece in block[kind][:9], block[kind][9:]:
+                delta = {"type": f"{kind}_delta", kind: piece}
+                yield {"type": "content_block_delta", "index": index, "delta": delta}
+            yield {"type": "content_block_stop", "index": index}
+        ending = {"type": "message_delta", "delta": {"stop_reason": whole["stop_reason"]}}
+        ending["usage"] = {"output_tokens": 100}
+        if self.breaks is None:
+            yield from (ending, {"type": "message_stop"})
+        elif self.breaks == "trickles":
+            yield from itertools.repeat(ending)
+        elif self.breaks.endswith("_error"):
+            yield {"type": "error", "error": {"type": self.breaks, "message": "No."}}
+
+
+@dataclass
+class Sends:
+    """This body, with status 200 and never streamed."""
+
+    body: object
+
+    def answer(self, is_openai):
+        return self.body
 
 
 @dataclass
@@ -72,6 +109,9 @@ def serving(*script):
                 closing.wait()
             if step in (HANG, HANG_UP):
                 return
+            if server.requests[-1].get("stream") and isinstance(step, Says):
+                self.stream(step)
+                return
             body = json.dumps(step.answer(self.path.endswith("/chat/completions"))).encode()
             with suppress(ConnectionError):
                 self.send_response(getattr(step, "status", 200))
@@ -80,6 +120,16 @@ def serving(*script):
                     self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(body)
+
+        def stream(self, step):
+            with suppress(ConnectionError):
+                self.send_response(200)
+                self.send_header("content-type", "text/event-stream")
+                if step.breaks == "dropped":
+                    self.send_header("content-length", 10**6)
+                self.end_headers()
+                for event in step.events():
+                    self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
 
         def log_message(self, *_):
             pass

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from offbeat.research.discover import models, prompt
 from offbeat.research.discover.ledger import Ledger, Try
-from tests.research.discover.model_server import HANG, HANG_UP, Fails, Says, code, serving
+from tests.research.discover.model_server import HANG, HANG_UP, Fails, Says, Sends, code, serving
 from tests.research.discover.programs import GOOD, LEAKY, POOR
 
 KEY = "sk-made-up-for-this-test"
@@ -78,7 +78,7 @@ def test_a_search_survives_every_failure_and_returns_the_best(api, discover, mon
         (Fails(404), "check --model", 1),
         (Fails(429, "insufficient_quota"), "insufficient_quota", 1),
         (Fails(500), "run the same command later", 8),
-        (Fails(200), "not a model's reply", 1),
+        (Sends({"object": "list"}), "not a model's reply", 1),
     ],
 )
 def test_a_server_that_will_not_serve_ends_the_run(api, step, advice, requests, discover, monkeypatch, waits):
@@ -87,6 +87,51 @@ def test_a_server_that_will_not_serve_ends_the_run(api, step, advice, requests, 
         result = discover(*arguments(server, api), status=2)
     assert advice in result.stderr and KEY not in result.output
     assert len(server.requests) == requests and len(tries()) == 1
+
+
+def ask(server, api, seconds=600):
+    model = models.connect("m", api, server.url)
+    return model.ask("", "", 64_000, time.monotonic() + seconds, lambda _: None)
+
+
+@both
+def test_an_error_sent_with_status_200_is_retried(api, waits):
+    partial = {"message": {"content": "Half"}, "finish_reason": "error"}
+    script = [
+        Sends({"error": {"code": 502, "message": "The provider is down."}}),
+        Sends({"error": {"code": 429, "message": "Slow down."}}),
+        Sends({"error": "No."}),
+        Sends({"choices": [partial | {"error": {"code": "server_error"}}]}),
+        Sends({"choices": [partial]}),
+        Sends(Says("Whole").answer(api == "openai") | {"error": None}),
+    ]
+    with serving(*script) as server:
+        assert ask(server, api) == ("Whole", None, 1000) and waits == [1, 2, 4, 8, 16]
+
+
+@both
+@pytest.mark.parametrize(
+    ("error", "advice"),
+    [
+        ({"code": 402, "message": "Add credit."}, "Add credit"),
+        ({"type": "authentication_error", "message": KEY}, r"\[key\].*_API_KEY"),
+        ({"code": 400, "message": "Over the maximum context length."}, "lower --context"),
+    ],
+)
+def test_an_error_sent_with_status_200_that_will_not_pass_is_not(api, error, advice, monkeypatch, waits):
+    monkeypatch.setenv(f"{api.upper()}_API_KEY", KEY)
+    with serving(Sends({"error": error})) as server, pytest.raises(models.ModelError, match=advice):
+        ask(server, api)
+    assert waits == []
+
+
+def test_anthropics_replies_are_streamed_and_only_a_whole_stream_counts(waits):
+    broken = [Says("Half a reply", breaks=how) for how in ("stops", "dropped", "stops", "overloaded_error")]
+    with serving(*broken, Says("A reply in two pieces"), Says("Endless", breaks="trickles")) as server:
+        assert ask(server, "anthropic") == ("A reply in two pieces", None, 1000) and len(waits) == 4
+        with pytest.raises(models.OutOfTimeError):
+            ask(server, "anthropic", seconds=0.2)
+    assert all(request["stream"] for request in server.requests)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Language models, behind one call from a prompt to text."""
 
+import json
 import os
 import re
 import time
@@ -18,6 +19,16 @@ _TOO_LONG = re.compile(
     r"context[ _](length|size|window|limit)|prompt is too long|request too large", re.IGNORECASE
 )
 _NO_KEY = "none"
+# Anthropic names an error's type where OpenRouter gives a status. Any other type may pass.
+_STATUS_OF_TYPE = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "request_too_large": 413,
+    "rate_limit_error": 429,
+}
 
 
 class Reply(NamedTuple):
@@ -69,7 +80,7 @@ class LanguageModel(ABC):
                 self._has_answered, trouble = True, self._passing_trouble(error)
                 asked = error.response.headers.get("retry-after", "")
                 wait = float(asked) if re.fullmatch(r"\d+(\.\d+)?", asked) else wait
-            except self._sdk.APIConnectionError:
+            except (self._sdk.APIConnectionError, ConnectionError):
                 trouble = "The model's server cannot be reached or does not answer"
                 if attempt >= 2 and not self._has_answered and time.monotonic() < deadline:
                     raise ModelError(f"{trouble}; check --base-url and the network.") from None
@@ -88,6 +99,7 @@ class LanguageModel(ABC):
     def _passing_trouble(self, error: Any) -> str:
         """What to say of a status that may pass. Any other is raised."""
         status, said = error.status_code, self._without_keys(error.message)[:400]
+        status = _status_within(error.body) if status < 300 else status
         # OpenAI also answers 429 when there is no credit, and when one request exceeds the rate limit.
         if status == 413 or (status in (400, 422, 429, 500) and _TOO_LONG.search(said)):
             raise PromptTooLongError(f"The prompt is too long for the model ({said}); lower --context.")
@@ -95,6 +107,15 @@ class LanguageModel(ABC):
             return "The rate limit is reached" if status == 429 else f"The model's server answered {status}"
         advice = {401: f"check {self._KEY}", 404: "check --model and --base-url"}.get(status, "mend that")
         raise ModelError(f"The model's server refused ({said}); {advice}, and run the same command to go on.")
+
+    def _body(self, response: Any) -> Any:
+        """A server that has sent 200 and then fails can only say so in the body, as OpenRouter does."""
+        body = json.loads(response.read())
+        for part in body, *(body.get("choices") or ()):
+            if part.get("error") or part.get("finish_reason") == "error":
+                failure = {"error": part.get("error")}
+                raise self._sdk.APIStatusError(str(failure), response=response, body=failure)
+        return body
 
     def _without_keys(self, text: str) -> str:
         for key in self._client.api_key, getattr(self._client, "auth_token", None):
@@ -125,7 +146,7 @@ class OpenAIModel(LanguageModel):
     def _request(self, system: str, prompt: str, max_tokens: int, seconds: float) -> Reply:
         messages = [{"role": "system", "content": system}, {"role": "user", "content": prompt}]
         try:
-            answer = self._client.chat.completions.create(
+            raw = self._client.chat.completions.with_raw_response.create(
                 model=self.name, messages=messages, timeout=seconds, **{self._limit: max_tokens}
             )
         except self._sdk.BadRequestError as error:
@@ -133,6 +154,8 @@ class OpenAIModel(LanguageModel):
                 raise
             self._limit = "max_completion_tokens"
             return self._request(system, prompt, max_tokens, seconds)
+        self._body(raw.http_response)
+        answer = raw.parse()
         choice = answer.choices[0]
         problem = {"length": "CutOff", "content_filter": "Refused"}.get(choice.finish_reason)
         tokens = answer.usage.total_tokens if answer.usage else 0
@@ -156,17 +179,41 @@ class AnthropicModel(LanguageModel):
         self._client = anthropic.Anthropic(api_key=self._key(base_url), base_url=base_url, max_retries=0)
 
     def _request(self, system: str, prompt: str, max_tokens: int, seconds: float) -> Reply:
-        answer = self._client.messages.create(
-            model=self.name,
-            system=system,
-            messages=[{"role": "user", "content": prompt}],
-            max_tokens=max_tokens,
-            timeout=seconds,
-        )
+        messages, deadline = [{"role": "user", "content": prompt}], time.monotonic() + seconds
+        # Streamed, since a connection that is silent throughout a long reply may be dropped.
+        with self._client.messages.stream(
+            model=self.name, system=system, messages=messages, max_tokens=max_tokens, timeout=seconds
+        ) as stream:
+            self._has_answered = True
+            try:
+                answer = self._message(stream, deadline)
+            except Exception as error:
+                if type(error).__module__.startswith("httpx"):  # older SDKs let these through
+                    raise ConnectionError from None
+                raise
         text = "".join(block.text for block in answer.content if block.type == "text")
         kinds = ("input", "cache_creation_input", "cache_read_input", "output")
         tokens = sum(getattr(answer.usage, f"{kind}_tokens", None) or 0 for kind in kinds)
         return Reply(text, dict(self._PROBLEMS).get(answer.stop_reason), tokens)
+
+    def _message(self, stream: Any, deadline: float) -> Any:
+        if "event-stream" not in stream.response.headers.get("content-type", ""):  # the SDK would skip it all
+            return self._sdk.types.Message.construct(**self._body(stream.response))
+        for event in stream:
+            if event.type == "message_stop":
+                return event.message
+            if time.monotonic() >= deadline:  # the SDK's timeout is for each read
+                break
+        raise ConnectionError  # the SDK would pass half a reply for a whole one
+
+
+def _status_within(body: Any) -> int:
+    """The status that an error in a successful response stands for."""
+    error = body.get("error") if isinstance(body, dict) else None
+    if not isinstance(error, dict):
+        return 500
+    code = str(error.get("code"))
+    return int(code) if re.fullmatch(r"[45]\d\d", code) else _STATUS_OF_TYPE.get(str(error.get("type")), 500)
 
 
 def connect(name: str, api: str | None, base_url: str | None) -> LanguageModel:
