@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 import offbeat
 from offbeat.cli import main
-from offbeat.research.discover.brief import SEED
+from offbeat.research.discover.brief import SEED, UNCHANGED
 
 X = (
     np.sin(np.arange(1000) / 5)
@@ -27,8 +27,26 @@ def found(tmp_path, monkeypatch):
     Path("found.py").write_text(SEED)
 
 
-def test_a_program_passes_the_checks_of_every_detector():
+@pytest.mark.parametrize("program", [SEED, UNCHANGED], ids=["alone", "with the default"])
+def test_a_program_passes_the_checks_of_every_detector(program):
+    Path("found.py").write_text(program)
     offbeat.testing.check_detector(offbeat.detector("found.py"))
+
+
+def test_a_program_that_returns_the_defaults_scores_is_the_default():
+    Path("found.py").write_text(UNCHANGED)
+    program, default = offbeat.detector("found.py"), offbeat.detector()
+    for normal in 0, 12, 500:
+        np.testing.assert_array_equal(program.scan(X, normal), default.scan(X, normal))
+    loaded = offbeat.detector("found.py").restore(program.state())
+    np.testing.assert_array_equal(loaded.score(X[500:]), default.fit(X[:500]).score(X[500:]))
+    both = np.column_stack([np.cos(np.arange(1000) / 7), X])
+    assert offbeat.detect(both, detector="found.py").incidents == offbeat.detect(both).incidents != []
+
+
+def test_an_optional_third_parameter_keeps_its_own_value():
+    Path("found.py").write_text("def score(train, test, gain=2):\n    return gain * test[:, 0]")
+    np.testing.assert_array_equal(offbeat.detector("found.py").scan(X), 2 * X)
 
 
 def test_the_scores_are_the_programs_in_any_thread_or_copy():

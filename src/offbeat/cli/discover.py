@@ -49,6 +49,15 @@ _folder_option = click.option(
 
 
 _setup_options = together(
+    click.option(
+        "--improve", is_flag=True, help="Start from the default detector's scores, and try to beat them."
+    ),
+    click.option(
+        "--labels", metavar="COL", help="With --improve: a column that is 1 in your real incidents."
+    ),
+    click.option(
+        "--incidents", metavar="FILE", help="With --improve: a table of their start, end and series."
+    ),
     click.option("--normal-until", metavar="TIME|ROWS", help="Use only the data before this."),
     _number("--max-rows", 100_000, 192, "Use only the last N training rows of each series."),
     _number("--injections", None, 1, "Injections of each series.  [default: enough for 8 cases]"),
@@ -65,7 +74,7 @@ def command() -> None:
     """Have a language model write a detector for your data.
 
     Programs run confined, and are scored on synthetic anomalies, so no labels are needed. The best is kept
-    as found.py, for --detector.
+    as found.py, for --detector. With --improve, programs build on the default detector's scores.
     """
 
 
@@ -174,7 +183,8 @@ def evaluate(folder: Path, program: str | None, message: bool, form: str) -> Non
 def report(folder: Path, against: tuple[str, ...]) -> None:
     """Rank the best program against the built-in detectors.
 
-    They are scored on a second injection, which the search has not seen.
+    They are scored on a second injection, which the search has not seen. After --improve, the program meets
+    the default on later rows, and is recommended only if it wins there.
     """
     from offbeat.research.discover.search import Search
 
@@ -211,10 +221,12 @@ def _report(search: "Search", against: tuple[str, ...]) -> None:
     with progress_bar("Scoring") as progress:
         result = final.report(search, others, progress)
     say_notes(result.notes)
-    click.echo(f"{FOUND} is try {search.best.number}, with {search.best.outcome}. On unseen anomalies:\n")
+    unseen = "rows" if search.improves else "anomalies"
+    click.echo(f"{FOUND} is try {search.best.number}, with {search.best.outcome}. On unseen {unseen}:\n")
     heading, *rows = views.ranking(result.standings)
     click.secho(heading, bold=True)
     click.echo("\n".join(rows))
     click.echo(f"\n{printable(result.verdict)}")
     found = shlex.quote(str(search.folder / FOUND))
-    say_note(f"The progress is drawn in {search.folder / PLOT}. To use the program: --detector {found}")
+    use = f" To use the program: --detector {found}" * result.is_offered
+    say_note(f"The progress is drawn in {search.folder / PLOT}.{use}")

@@ -30,5 +30,10 @@ def try_sentence(one: "Try", best: "Try") -> str:
 def ranking(standings: Sequence["Standing"]) -> list[str]:
     """A heading, and a row for each."""
     width = max(len(printable(one.name)) for one in standings)
-    rows = [f"{printable(one.name):<{width}}  {one.score:.4f}  {one.seconds:>7.2f}" for one in standings]
-    return [f"{'Detector':<{width}}  VUS-PR  Seconds", *rows]
+    rows = [
+        f"{printable(one.name):<{width}}  {one.score:.4f}"
+        + ("" if one.real is None else f"  {one.real:.4f}")
+        + ("" if one.seconds is None else f"  {one.seconds:>7.2f}")
+        for one in standings
+    ]
+    return [f"{'Detector':<{width}}  VUS-PR{'    Real' * (standings[0].real is not None)}  Seconds", *rows]

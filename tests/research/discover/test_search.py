@@ -13,9 +13,11 @@ import pandas as pd
 import pytest
 
 from offbeat import metrics
-from offbeat.detectors import REGISTRY
+from offbeat.detectors import REGISTRY, detector
+from offbeat.research.discover import final
 from offbeat.research.discover.ledger import Ledger, Try
 from offbeat.research.discover.search import Search
+from tests.engine.monitor.feeds import QUICK
 from tests.research.discover.programs import GOOD, LEAKY, POOR
 
 FOLDER = Path("offbeat-search")
@@ -160,7 +162,7 @@ def test_slips_are_refused_and_nothing_is_lost(discover, data):
     ):
         ledger.write_text(text.replace(field, edited))
         assert "damaged" in refusal("eval")
-    ledger.write_text(text.replace('"format": 1', '"format": 2'))
+    ledger.write_text(text.replace('"format": 1', '"format": 99'))
     assert "newer offbeat" in refusal("eval")
 
 
@@ -171,7 +173,8 @@ def test_nothing_is_made_where_programs_cannot_be_confined(discover, monkeypatch
     assert not FOLDER.exists()
 
 
-def test_a_search_saved_in_format_1_goes_on(discover):
+def test_a_search_saved_in_format_1_goes_on(discover, monkeypatch):
+    monkeypatch.setattr(final, "detector", lambda name: detector(name, **QUICK.get(name, {})))
     shutil.copytree(Path(__file__).parent / "format_1", ".", dirs_exist_ok=True)
     saved = Search(Path("search"))
     assert [(one.error, one.line) for one in saved.tries] == [(None, None), (None, None), ("ValueError", 3)]

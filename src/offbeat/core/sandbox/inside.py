@@ -122,16 +122,16 @@ def _failure(error: BaseException) -> dict[str, Any]:
 
 
 def _answer(np: Any, request: dict[str, Any], requests: BinaryIO) -> tuple[dict[str, Any], bytes]:
-    train, test = np.empty(request["train"]), np.empty(request["test"])
-    for array in train, test:
+    arrays = [np.empty(shape) for shape in request["shapes"]]
+    for array in arrays:
         requests.readinto(array)  # type: ignore[attr-defined]
     # A module of its own, so that dataclasses work and `if __name__ == "__main__"` blocks do not run.
     sys.modules["program"] = program = type(sys)("program")
     exec(_compiled(request["program"]), vars(program))
     if not callable(getattr(program, "score", None)):
         return {"error": "NoFunction"}, b""
-    rows = len(test)
-    scores = np.asarray(program.score(train, test))
+    rows = len(arrays[1])
+    scores = np.asarray(program.score(*arrays))
     if scores.shape not in ((rows,), (rows, 1)) or scores.dtype.kind not in "fiub":
         return {"error": "WrongShape", "message": f"{scores.dtype} {scores.shape} for {rows} rows"}, b""
     return {}, scores.astype(np.float64).tobytes()

@@ -1,9 +1,11 @@
 """The parent's side of a confined program. Nothing that comes back is trusted."""
 
+import ast
 import json
 import os
 import signal
 import time
+import warnings
 import weakref
 from dataclasses import dataclass
 from numbers import Real
@@ -45,6 +47,25 @@ def read_program(path: str | os.PathLike[str]) -> str:
     return source
 
 
+def parsed(program: str) -> ast.Module:
+    """Its syntax tree, which is empty if it has none. Nothing is run."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(program)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.Module([], [])
+
+
+def takes_default(program: str) -> bool:
+    """Whether its `score` requires a third argument, which is for the default detector's scores."""
+    required = [
+        len(node.args.posonlyargs + node.args.args) - len(node.args.defaults)
+        for node in parsed(program).body
+        if isinstance(node, ast.FunctionDef) and node.name == "score"
+    ]
+    return required[-1:] == [3]
+
+
 class Sandbox:
     """One program in one confined process, which is frozen between calls and ends at the first failure.
 
@@ -70,14 +91,15 @@ class Sandbox:
     def is_open(self) -> bool:
         return self._owner == os.getpid() and self._process.poll() is None
 
-    def score(self, train: Floats, test: Floats) -> Floats:
+    def score(self, train: Floats, test: Floats, default: Floats | None = None) -> Floats:
         """The program's finite score for each row of `test`, or a ProgramError."""
+        arrays = [train, test] if default is None else [train, test, default]
         began = time.monotonic()
         try:
             try:
                 with launch.killed_after(self._process, self.limits.seconds - self.seconds):
                     launch.send(self._process, signal.SIGCONT)
-                    scores = self._exchange(train, test)
+                    scores = self._exchange(arrays)
                     launch.send(self._process, signal.SIGSTOP)
             finally:
                 self.seconds += time.monotonic() - began
@@ -92,14 +114,14 @@ class Sandbox:
             raise
         return scores
 
-    def _exchange(self, train: Floats, test: Floats) -> Floats | None:
+    def _exchange(self, arrays: list[Floats]) -> Floats | None:
         """None if the process died or spoke nonsense."""
         requests, replies = self._process.stdin, self._process.stderr
         assert requests and replies
         try:
-            request = {"program": self.program, "train": train.shape, "test": test.shape}
+            request = {"program": self.program, "shapes": [array.shape for array in arrays]}
             requests.write(json.dumps(request).encode() + b"\n")
-            for array in train, test:
+            for array in arrays:
                 requests.write(np.ascontiguousarray(array, np.float64).data)
             requests.flush()
         except BrokenPipeError:
@@ -116,7 +138,7 @@ class Sandbox:
             raise ProgramError(
                 str(reply.get("error")), line if is_a_line else None, str(reply.get("message", ""))
             )
-        scores = np.empty(len(test))
+        scores = np.empty(len(arrays[1]))
         return scores if replies.readinto(scores) == scores.nbytes else None  # type: ignore[attr-defined]
 
 

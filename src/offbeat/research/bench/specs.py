@@ -51,7 +51,7 @@ class DetectorSpec:
 
 def _source(made: Detector) -> bytes:
     if isinstance(made, Confined):
-        return made.source.encode()
+        return made.source.encode() + (_source(made.default) if made.default else b"")
     module = sys.modules[type(made.model if isinstance(made, Adapter) else made).__module__]
     paths = []
     if file := getattr(module, "__file__", None):

@@ -13,14 +13,22 @@ def score(train, test):
     return np.abs((test - train.mean(axis=0)) / spread).max(axis=1)
 '''
 
+UNCHANGED = '''\
+"""The default detector's scores, unchanged."""
+
+
+def score(train, test, default):
+    return default
+'''
+
 _TASK = """\
 Write an anomaly detector for time series, as one Python file that defines:
 
-    def score(train, test):
+    def score({arguments}):
 
 - `train` is mostly normal data, and `test` holds the rows that follow it. Both are finite float64 arrays
   shaped (rows, channels), in the data's own units. A channel may be constant.
-- Return a finite float array of shape (len(test),). Higher means more anomalous.
+{default}- Return a finite float array of shape (len(test),). Higher means more anomalous.
 - Import only NumPy and the standard library. There are no files, network, threads or subprocesses, and what
   you print is dropped. Seed any randomness.
 - It is called on {series:,} series. Channels: {channels}. Rows: {train_rows} in train, {test_rows} in test.
@@ -30,12 +38,24 @@ Write an anomaly detector for time series, as one Python file that defines:
 The score is the mean VUS-PR, from 0 to 1, on synthetic anomalies injected into `test`. Some change the
 magnitude, and some change only the shape while staying in range. The aim is to find real anomalies, so do not
 exploit how the synthetic ones are made or placed.
-
+{real}
 Aim for a short, fast, readable program that rests on one principle. Prefer a better idea to an ensemble or to
 tuned constants. Begin the file with a one-line docstring that states the idea.
 
 No try is accepted or reverted. Learn from the ones that scored lower too, and build on any of them or start
 afresh. The best program overall is the result.
+"""
+
+_DEFAULT = """\
+- `default` holds a strong detector's score for each row of `test`, and your task is to improve on it.
+  That detector compares windows of many lengths with their nearest neighbors, and gives an ordinary row
+  about 1. Try 0 returns it unchanged, and your best program is recommended only if it beats that on later
+  rows. Keep the parameter required, or it is not passed.
+"""
+
+_REAL = """
+The program is also called on the untouched rows of {labelled_series:,} series with real, labelled
+incidents. Its mean there is shown as `real`, and is half of the score. They are few, so do not tune to them.
 """
 
 _STEPS = """\
@@ -51,12 +71,23 @@ Do not open the user's data, or the `.data.npz` file beside this folder, which h
 """
 
 
+def seed(setup: dict[str, Any]) -> str:
+    return UNCHANGED if "improves" in setup else SEED
+
+
 def task(setup: dict[str, Any]) -> str:
     spans = {
         name: " to ".join(f"{end:,}" for end in dict.fromkeys(setup[name]))
         for name in ("channels", "train_rows", "test_rows")
     }
-    return _TASK.format(series=setup["series"], **spans, **setup["limits"])
+    return _TASK.format(
+        series=setup["series"],
+        arguments="train, test" + ", default" * ("improves" in setup),
+        default=_DEFAULT * ("improves" in setup),
+        real=_REAL.format_map(setup) if setup.get("labelled_series") else "",
+        **spans,
+        **setup["limits"],
+    )
 
 
 def for_agent(setup: dict[str, Any]) -> str:

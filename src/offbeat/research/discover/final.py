@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
 
 from offbeat.core.arrays import Floats, mean_interval
 from offbeat.core.errors import InputError, MissingExtraError, OffbeatError
 from offbeat.core.progress import Listener
 from offbeat.core.sandbox import ProgramError
-from offbeat.detectors import REGISTRY, Detector, detector
+from offbeat.detectors import DEFAULT, REGISTRY, Detector, detector
 from offbeat.detectors.registry import QUICK
-from offbeat.research.discover import harness
+from offbeat.research.discover import brief, harness
+from offbeat.research.discover.cases import Injections
 from offbeat.research.discover.search import FOUND, Search
 
 NETWORKS = [name for name in REGISTRY if name not in QUICK]
@@ -22,7 +26,9 @@ _LEAST_FOR_AN_INTERVAL = 5
 class Standing:
     name: str
     score: float
-    seconds: float
+    real: float | None
+    seconds: float | None
+    """None for the default where its scores are given to the programs."""
 
 
 @dataclass(frozen=True)
@@ -31,16 +37,22 @@ class Report:
     """Best first."""
     verdict: str
     notes: list[str]
+    is_offered: bool = True
+    """Whether to tell the user how to switch to the program."""
 
 
 def report(search: Search, also: Mapping[str, Detector], progress: Listener) -> Report:
     winner, injections = search.best, search.load("report")
-    rivals, notes = _rivals(len(injections[0]), also)
+    rivals, notes = (dict(also), []) if search.improves else _rivals(len(injections[0]), also)
+    results: dict[str, tuple[Floats, float | None]]
     progress(0, len(rivals) + 1, f"Scoring {FOUND}")
     try:
         results = {FOUND: harness.run_program(winner.program, injections, search.limits)}
     except ProgramError as error:
         raise OffbeatError(f"The winner failed on the unseen anomalies ({error}); search on.") from None
+    if search.improves:
+        rivals.pop(DEFAULT, None)
+        results[DEFAULT] = harness.run_program(brief.UNCHANGED, injections, search.limits)[0], None
     for done, (name, other) in enumerate(rivals.items(), 1):
         progress(done, len(rivals) + 1, f"Scoring {name}")
         try:
@@ -49,15 +61,18 @@ def report(search: Search, also: Mapping[str, Detector], progress: Listener) -> 
             notes.append(f"Left out {name}: {error}")
 
     standings = [
-        Standing(name, float(figures.mean()), seconds) for name, (figures, seconds) in results.items()
+        Standing(name, *harness.means(figures, injections), seconds)
+        for name, (figures, seconds) in results.items()
     ]
     standings.sort(key=lambda standing: -standing.score)
     rival = next(standing.name for standing in standings if standing.name != FOUND)
     if any(earlier["winner"] != winner.number for earlier in search.ledger.reports):
         notes.append("An earlier report used these anomalies; if it guided later tries, this one flatters.")
-    search.ledger.add_report(
-        {"winner": winner.number, "scores": {one.name: round(one.score, 6) for one in standings}}
-    )
+    search.ledger.add_report({"winner": winner.number, "scores": {one.name: one.score for one in standings}})
+    if search.improves:
+        verdict, wins = _against_default(results[FOUND][0] - results[DEFAULT][0], injections)
+        unbeaten = f"No try beat the default; keep to {DEFAULT}."
+        return Report(standings, verdict if winner.number else unbeaten, notes, wins)
     if winner.number == 0:
         return Report(standings, f"No try beat the seed, so {FOUND} is still a plain z-score.", notes)
     return Report(standings, _verdict(results[FOUND][0] - results[rival][0], rival), notes)
@@ -79,13 +94,40 @@ def _rivals(series: int, also: Mapping[str, Detector]) -> tuple[dict[str, Detect
         return rivals, [f"{left_out}, for lack of the torch extra."]
 
 
-def _verdict(gains: Floats, rival: str) -> str:
-    """From a bootstrap over the cases."""
+def _gap(gains: Floats, rival: str) -> tuple[str, tuple[float, float] | None]:
+    """In words, and its bootstrap interval if there are enough gains for one."""
     gap = f"{FOUND} is {abs(gains.mean()):.3f} {'above' if gains.mean() > 0 else 'below'} {rival}"
     if len(gains) < _LEAST_FOR_AN_INTERVAL:
-        return f"{gap}, on too few cases to trust; start again with more --injections."
+        return f"{gap}, on too few cases to trust; start again with more --injections.", None
     low, high = mean_interval(gains)
-    gap += f" (95% interval {low:+.3f} to {high:+.3f})"
-    if low > 0:
+    return f"{gap} (95% interval {low:+.3f} to {high:+.3f})", (low, high)
+
+
+def _verdict(gains: Floats, rival: str) -> str:
+    gap, interval = _gap(gains, rival)
+    if not interval:
+        return gap
+    if interval[0] > 0:
         return f"{gap}: it is better on synthetic anomalies; try both on a real fault before you switch."
-    return f"{gap}: " + (f"keep to {rival}." if high < 0 else "the difference may be chance.")
+    return f"{gap}: " + (f"keep to {rival}." if interval[1] < 0 else "the difference may be chance.")
+
+
+def _against_default(gains: Floats, injections: Injections) -> tuple[str, bool]:
+    """The verdict, and whether the program wins: beyond chance, and also on the real incidents alone."""
+    shares, (_, real) = gains * harness.weights(injections), harness.means(gains, injections)
+    # The cases of one series share its rows, so whole series are resampled where there are enough.
+    series, owners = np.unique([case.series for case in chain(*injections)], return_inverse=True)
+    if len(series) >= _LEAST_FOR_AN_INTERVAL:
+        shares = np.bincount(owners, shares).astype(np.float64)
+    gap, interval = _gap(shares * len(shares), DEFAULT)
+    if not interval:
+        return gap, False
+    if interval[0] <= 0:
+        return f"{gap}: " + "the difference may be chance, so " * (
+            interval[1] >= 0
+        ) + f"keep to {DEFAULT}.", False
+    if real is None:
+        return f"{gap}: it is recommended, but on synthetic anomalies alone; try both on a real fault.", True
+    if real <= 0:
+        return f"{gap}, but no better on your real incidents: keep to {DEFAULT}.", False
+    return f"{gap}, and {real:.3f} above it on your real incidents: it is recommended.", True

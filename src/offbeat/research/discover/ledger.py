@@ -3,7 +3,6 @@
 import ast
 import json
 import os
-import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -11,9 +10,10 @@ from typing import Any, BinaryIO
 
 from offbeat.core.errors import InputError
 from offbeat.core.files import lock
-from offbeat.core.sandbox import Limits, failures
+from offbeat.core.sandbox import Limits, failures, parsed
 
-FORMAT = 1
+FORMAT = 2
+"""It adds `improves` and `real`. The paper's search has neither, and is still written as format 1."""
 NO_PROGRAM = {
     "NoCode": "the reply held no program",
     "CutOff": "the reply was cut off at its token limit",
@@ -37,21 +37,18 @@ class Try:
     tokens: int = 0
     number: int = 0
     """The seed program is 0."""
+    real: float | None = None
+    """Mean VUS-PR on the user's labelled incidents, if there are any. It is half of the score."""
 
     @property
     def idea(self) -> str:
         """The first line of the program's docstring."""
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                docstring = ast.get_docstring(ast.parse(self.program))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return ""
-        return (docstring or "").partition("\n")[0][:_LONGEST_IDEA]
+        return (ast.get_docstring(parsed(self.program)) or "").partition("\n")[0][:_LONGEST_IDEA]
 
     @property
     def outcome(self) -> str:
         if self.error is None:
-            return f"score {self.score:.4f}"
+            return f"score {self.score:.4f}" + ("" if self.real is None else f" (real {self.real:.4f})")
         return failures.describe(self.error, self.line, (failures.MEANINGS | NO_PROGRAM).get(self.error, ""))
 
 
@@ -74,13 +71,14 @@ class Ledger:
 
     @staticmethod
     def first_lines(setup: dict[str, Any], seed: Try) -> str:
-        return _line({"record": "search", "format": FORMAT} | setup) + _line({"record": "try"} | asdict(seed))
+        format = FORMAT if "improves" in setup else 1
+        return _line({"record": "search", "format": format} | setup) + _line(_record(seed))
 
     def add(self, attempt: Try) -> Try:
         """Give the try the next number, and write it."""
         with self._locked() as file:
             attempt = replace(attempt, number=len(self.tries))
-            _append(file, {"record": "try"} | asdict(attempt))
+            _append(file, _record(attempt))
         self.tries.append(attempt)
         return attempt
 
@@ -129,7 +127,7 @@ class Ledger:
     def _is_sound(self) -> bool:
         """An agent works beside the file, and may have edited it."""
         kinds = Try.__annotations__ | dict.fromkeys(["seconds", "model_seconds"], int | float)
-        kinds["score"] = int | float | None
+        kinds["score"] = kinds["real"] = int | float | None
         return (
             self.setup.keys() >= _SETUP
             and self.tries[0].score is not None
@@ -141,6 +139,11 @@ class Ledger:
                 for number, one in enumerate(self.tries)
             )
         )
+
+
+def _record(attempt: Try) -> dict[str, Any]:
+    fields = {name: value for name, value in asdict(attempt).items() if (name, value) != ("real", None)}
+    return {"record": "try"} | fields
 
 
 def _line(record: dict[str, Any]) -> str:

@@ -53,7 +53,7 @@ class Search:
             return cls(folder)
         require_room(folder)
         # Tried before anything is written, so that a machine that cannot confine it is left clean.
-        first, _ = _attempt(Try(brief.SEED), cases.select(data, "search"), limits)
+        first, _ = _attempt(Try(brief.seed(setup)), cases.select(data, "search"), limits)
         if first.error:
             raise InputError(
                 f"The seed program failed ({first.outcome}); raise the limits, or give less data."
@@ -61,7 +61,7 @@ class Search:
         cases.save(data_file(folder), data)
         folder.mkdir(parents=True, exist_ok=True)
         _write(folder / LEDGER, Ledger.first_lines(setup, first))
-        _write(folder / PROGRAM, brief.SEED)
+        _write(folder / PROGRAM, first.program)
         _write(folder / BRIEF, brief.for_agent(setup))
         search = cls(folder)
         search.publish()
@@ -74,6 +74,11 @@ class Search:
     @property
     def best(self) -> Try:
         return best(self.tries) or self.tries[0]
+
+    @property
+    def improves(self) -> bool:
+        """Whether its programs start from the default's scores."""
+        return "improves" in self.ledger.setup
 
     def load(self, purpose: cases.Purpose) -> cases.Injections:
         return cases.load(data_file(self.folder), self.ledger.setup["data"], purpose)
@@ -107,7 +112,8 @@ def _attempt(proposal: Try, injections: cases.Injections, limits: Limits) -> tup
     except ProgramError as error:
         seconds = limits.seconds if error.type == "Timeout" else 0
         return replace(proposal, error=error.type, line=error.line, seconds=seconds), error.message
-    return replace(proposal, score=round(float(figures.mean()), 6), seconds=round(seconds, 3)), ""
+    score, real = harness.means(figures, injections)
+    return replace(proposal, score=score, real=real, seconds=round(seconds, 3)), ""
 
 
 def _write(path: Path, text: str) -> None:

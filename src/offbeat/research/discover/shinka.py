@@ -52,7 +52,7 @@ def export(search: Search) -> None:
         "embedding_model": None,
     }
     files = {
-        "initial.py": f"# EVOLVE-BLOCK-START\n{brief.SEED}\n\n# EVOLVE-BLOCK-END\n",
+        "initial.py": f"# EVOLVE-BLOCK-START\n{search.tries[0].program}\n\n# EVOLVE-BLOCK-END\n",
         "evaluate.py": _EVALUATE.format(python=sys.executable, folder=str(search.folder.resolve())),
         CONFIG: json.dumps({"evo": config}, indent=2) + "\n",
     }
