@@ -24,7 +24,7 @@ KNOWING = """def score(train, test, default):
 
 @pytest.fixture
 def labelled(data):
-    """labelled.csv, with the latest rows first, where all series but the last have an incident in each third."""
+    """labelled.csv, latest rows first. All series but the last have an incident in each third."""
     row = np.tile(np.arange(600), 8)
     data = data.assign(page=1 * ((row % 200 // 10 == 9) & (data["id"] != "h")))
     data["secret_name"] += 0.0005 * data["page"]
