@@ -184,8 +184,11 @@ def test_a_search_saved_in_format_1_goes_on(discover, monkeypatch):
     assert all(name in ranking for name in REGISTRY)
 
 
-@pytest.mark.parametrize("regime", ["univariate", "multivariate"])
-def test_each_example_is_its_ledgers_winner(regime):
-    search = Search(EXAMPLES / regime)
-    assert len(search.tries) > 25
-    assert search.best.program.split() == (EXAMPLES / regime / "found.py").read_text().split()
+@pytest.mark.parametrize(
+    ("name", "tries"),
+    [("univariate", 27), ("multivariate", 26), ("improve/yahoo", 9), ("improve/wsd", 9), ("improve/skab", 9)],
+)
+def test_each_example_is_its_ledgers_winner(name, tries):
+    search = Search(EXAMPLES / name)
+    assert search.tries[-1].number == tries
+    assert search.best.program.split() == (EXAMPLES / name / "found.py").read_text().split()
