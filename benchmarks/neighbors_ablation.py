@@ -14,7 +14,7 @@ import numpy as np
 from accuracy import headline, measure, suite_files
 
 from offbeat import metrics
-from offbeat.detectors.neighbors import Neighbors, curves, descriptions, joining, views
+from offbeat.detectors.neighbors import Neighbors, curves, descriptions, detector, joining, views
 
 ROWS, NORMAL = 6000, 1500
 
@@ -38,6 +38,7 @@ PARTS = {
     "softening of large scores": patch.object(curves, "STRONG", 1e8),
     "all channels together": patch.object(joining, "TOGETHER", 0.0),
     "worst channel": patch.object(joining, "WORST", 0.0),
+    "gate": patch.object(detector, "GATE", lambda scores, *_: scores),
 }
 
 

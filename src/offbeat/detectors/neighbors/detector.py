@@ -12,6 +12,7 @@ from offbeat.core.evidence import Evidence
 from offbeat.detectors.base import Detector
 from offbeat.detectors.neighbors import views
 from offbeat.detectors.neighbors.channels import Channels
+from offbeat.detectors.neighbors.gate import GATE
 from offbeat.detectors.neighbors.joining import join
 from offbeat.detectors.neighbors.recent import RecentWindows
 from offbeat.detectors.neighbors.similar import most_similar_normal
@@ -76,7 +77,7 @@ class Neighbors(Detector):
         used = views.views_for(channels, normal, len(x))
         # Each view learns in a copy, so that its references are freed as soon as it is done.
         scores, by_channel = join(used, lambda view: copy.copy(view).learn(rows), channels.varied, len(x))
-        known = normal or len(x)
+        scores, known = GATE(scores, rows, channels.varied), normal or len(x)
         expected = partial(
             most_similar_normal, x, normal=x[:known], normal_scores=scores[:known], same_series=True
         )

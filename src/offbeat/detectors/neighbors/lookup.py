@@ -11,6 +11,8 @@ from offbeat.detectors.neighbors.search import nearest
 
 MOST_PER_ROW = 128
 """References for each row of a window, at most. Short windows come in fewer kinds."""
+SHARED = 4096
+"""Up to four channels share so many references, since more hardly help where channels add their evidence."""
 BLOCK_WINDOWS = 8192
 """How many windows, of all channels, are described at once, so that their features stay in the cache."""
 
@@ -37,7 +39,8 @@ class Lookup:
         self._length, self._rank, self._varied = length, rank, channels.varied
         # In few rows, a window may have to be matched with one that overlaps it in part.
         self._apart = min(length, (known - length) // 3)
-        self._starts = spread_out(known - length + 1, min(description.references, MOST_PER_ROW * length))
+        most = min(description.references, MOST_PER_ROW * length, SHARED // min(self._varied.sum(), 4))
+        self._starts = spread_out(known - length + 1, most)
         self._describe = description.learn(rows, self._starts, length, channels.amplitude)
         self._references = self._describe(rows, self._starts)
 
