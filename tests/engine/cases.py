@@ -113,6 +113,13 @@ def spikes(rows, kind="spike", length=1):
     return [(row, row + length - 1, kind, "a") for row in rows]
 
 
+def slow_arc(rng):
+    """Hourly for a year, so that its yearly season can only be followed as a trend that bends."""
+    hours = np.arange(8760)
+    days = np.sin(2 * np.pi * hours / 24) * (4 + 4 * np.sin(np.pi * hours / 8760) ** 2)
+    return 40 + 25 * np.sin(np.pi * (hours / 8760) ** 1.3) ** 2 + days + rng.normal(0, 0.1, 8760)
+
+
 HEALTHY = {
     "daily": lambda rng: (table(base(rng)), []),
     "noise": lambda rng: (table(rng.normal(size=ROWS)), []),
@@ -123,6 +130,7 @@ HEALTHY = {
     "random_walk": lambda rng: (table(rng.normal(size=ROWS).cumsum()), []),
     "noiseless_sine": lambda rng: (table(np.sin(np.arange(ROWS) / rng.uniform(3, 60))), []),
     "growth": lambda rng: (table(base(rng) + np.arange(ROWS) * rng.uniform(0.002, 0.03)), []),
+    "a_year_of_warming_and_cooling": lambda rng: (table(slow_arc(rng), step="1h"), []),
     "quiet_weekends": lambda rng: (table(weeks(rng)[0]), []),
     "two_weekends": lambda rng: (table(weeks(rng)[0][2 * DAY : 16 * DAY]), []),
     "nightly_spike": lambda rng: (table(base(rng) + 30 * (np.arange(ROWS) % DAY == 24)), []),
@@ -132,6 +140,7 @@ HEALTHY = {
     "many_channels": lambda rng: (table(np.column_stack([base(rng) for _ in range(8)])), []),
 }
 CASES |= {name: Case(make, 0.5) for name, make in HEALTHY.items()}
+CASES["a_year_of_warming_and_cooling"] = CASES["a_year_of_warming_and_cooling"]._replace(history=None)
 CASES["two_weekends"] = CASES["two_weekends"]._replace(history=0.6)
 
 

@@ -246,3 +246,11 @@ def test_a_dip_inside_a_longer_one_is_told_whole():
     (incident,) = findings_of(x, detector="zscore").incidents
     assert incident.observed == x.min()
     assert incident.expected > 60
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_days_that_are_wet_by_chance_are_no_special_days(seed):
+    rng = np.random.default_rng(seed)
+    rain = (rng.random(1461) < 0.4) * rng.exponential(7, 1461)
+    notes = offbeat.detect(table(rain, step="1D")).notes
+    assert not [note for note in notes if "more days" in note], "chance may give one or two"

@@ -14,7 +14,7 @@ from offbeat.engine.baseline.robust import NEIGHBOURS, neighbour_medians
 from offbeat.engine.judge.features import DEPARTURE, DOUBT, FEATURES
 from offbeat.engine.judge.judge import shipped_votes
 from offbeat.engine.rows.counters import new_readings, rate_of
-from offbeat.engine.rows.rows import PLACE
+from offbeat.engine.rows.rows import PLACE, Rows
 from offbeat.engine.scan import signals, windows
 from offbeat.engine.scan.runs import find_runs, new_runs
 
@@ -119,9 +119,9 @@ def test_runs_of_blanks_and_of_one_value(seed):
     rng = np.random.default_rng(seed)
     x = np.repeat(np.where(np.arange(30) % 3, np.arange(30) + 1.0, np.nan), rng.integers(1, 25, 30))
     found = np.zeros(99, windows.CANDIDATE)
-    count = find_runs(
-        0, len(x), len(x), np.zeros(len(x), PLACE), x[:, None].copy(), new_runs(np.zeros(1)), 1.0, found, 0
-    )
+    places, whole = np.zeros(len(x), PLACE), new_runs(np.zeros(1), Rows(np.zeros(1, PLACE), np.ones((1, 1))))
+    whole["credit"] = np.inf  # any value ends a run, as in a channel that may lack most of its values
+    count = find_runs(0, len(x), len(x), places, x[:, None].copy(), whole, 1.0, found, 0)
     blanks = [(signals.BLANK, a, b) for a, b in zip(*runs(np.isnan(x)), strict=True) if b - a > 10]
     stuck = [(signals.STUCK, a, b + 1) for a, b in zip(*runs(x[1:] == x[:-1]), strict=True) if b - a > 12]
     assert sorted(found[:count][["kind", "start", "stop"]].tolist()) == sorted(blanks + stuck)
@@ -141,19 +141,17 @@ def test_the_level_follows_healthy_rows_and_waits_through_a_fault(seed, is_multi
         "spreads": 0.1,
         "knots": np.linspace(-1, 1, 8),
     }
-    settings |= {"levels": 3, "slope": 0.001, "memory": 20, "age": 20, "recent_rows": 2, "gate": 2}
+    settings |= {"levels": 3, "slope": 0.001, "smoothing": 20, "age": 20, "recent_rows": 2, "gate": 2}
     for name, value in (settings | dict.fromkeys(["cycle", "factors", "modes", "mode_factors"], 1)).items():
         channels[name] = value
-    places["slot"], mean, wanted = np.arange(300), 3.0, []
+    places["slot"], mean, slope, wanted = np.arange(300), 3.0, 0.001, []
     values = np.exp(seen) - knee if knee else seen
     assert level.trace(channels, season, places, values, np.zeros(300), 999, 999, out) == 300
     for row in range(300):
-        wanted.append(mean + 0.001 * row + season[row % 3])
-        mean += (
-            (seen[row] - wanted[-1])
-            / 20
-            * (row < 200 or (row == 200 and not out[200, 2]) * 0.3 / (seen[row] - wanted[-1]))
-        )
+        wanted.append(mean + season[row % 3])
+        moved = seen[row] - wanted[-1] if row < 200 else 0.3 * (row == 200 and not out[200, 2])
+        slope += moved / (20 * level.SLOPE_ROWS)
+        mean += moved / 20 + slope
     np.testing.assert_allclose(out[:, 0], np.exp(wanted) - knee if knee else wanted)
     assert not out[:200, 2].any() and out[201:, 2].all()
 

@@ -44,7 +44,7 @@ def test_the_command_and_python_judge_each_id_against_its_own_history(model, tmp
 
 def test_an_id_that_the_model_lacks_is_not_called_healthy(model):
     result = offbeat.detect(later().replace("host-00", "new"), model=model)
-    assert list(result.unchecked) == ["new"]
+    assert set(result.unchecked) == {"new", "host-00"}
     assert result.incidents
 
 

@@ -1,5 +1,6 @@
 """What comes with the date: the time of year, and days that depart alike every month or every year."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -16,6 +17,8 @@ MOSTLY = 0.75
 """A date is special if it departs the same way on this share of its returns."""
 FEWEST_RETURNS = {"date": 2, "weekday of the year": 3}
 """A day of the month needs four."""
+BY_CHANCE = 0.3
+"""Chance may give so many dates of a kind as alike as a special one."""
 
 
 def day_keys(days: Ints) -> dict[str, Ints]:
@@ -104,9 +107,21 @@ def _special_days(means: Floats, days: Ints) -> tuple[dict[str, dict[int, float]
         is_special = (alike >= MOSTLY * returns) & (alike >= FEWEST_RETURNS.get(name, 4))
         for key in np.flatnonzero(is_special[1:]).tolist():
             rows = np.flatnonzero(keys == key + 1)
+            if _chance(left, rows, int(alike[key + 1])) * np.count_nonzero(returns) > BY_CHANCE:
+                continue
             usual = np.empty((len(rows) + 1, 1))
             neighbour_medians(left[rows, None], True, usual)
             special.setdefault(name, {})[key] = float(usual[-1, 0])
-            held_out[rows] += usual[:-1, 0]
-            left[rows] -= usual[:-1, 0]
+            effects = usual[:-1, 0]
+            if name in FEWEST_RETURNS:  # a few years show that a date may differ, and not that it must
+                effects = np.clip(left[rows], np.minimum(effects, 0), np.maximum(effects, 0))
+            held_out[rows] += effects
+            left[rows] -= effects
     return special, held_out
+
+
+def _chance(left: Floats, rows: Ints, alike: int) -> float:
+    """At most, that `alike` of so many other days would depart as far as `rows` do. Rain often does."""
+    outward = left * np.sign(np.median(left[rows]))
+    share = float(np.mean(np.delete(outward, rows) >= np.sort(outward[rows])[-alike]))
+    return math.comb(len(rows), alike) * share**alike if len(rows) < 100 else 0.0

@@ -18,6 +18,8 @@ HOLIDAY_RANGE = 0.25, 2.0
 """On a holiday, any value between these multiples of a working day's and a Sunday's is expected."""
 LONGEST_DRIFT = 4
 """Through a pause, a level may drift by this many times the range that it has had."""
+SLOPE_ROWS = 1024
+"""A slope takes at least about so many rows to follow a change, so that it does not follow a fault."""
 MOST_SHIFTS = 288
 
 # Levels, seasons and spreads are those of log(value + knee) if the channel is multiplicative.
@@ -39,7 +41,7 @@ CHANNEL = np.dtype(
         ("modes", "i8"),
         ("levels", "f8", MOST_MODES),
         ("mode_factors", "f8", MOST_MODES),
-        ("slope", "f8"),  # a slot
+        ("slope", "f8"),  # a slot; 0 for a channel with no drift, and any other follows the rows
         ("lowest", "f8"),  # of the levels so far
         ("highest", "f8"),
         ("smoothing", "f8"),  # the rows that the level averages
@@ -91,6 +93,8 @@ def expect(channel: Any, season: Floats, place: Any, value: float, effect: float
         is_down = 0 <= value < DOWN * expected
         moved = _follow(channel, mode, (seen - centre) / spread, is_down) * spread
         channel.levels[mode] += moved / min(channel.age, channel.smoothing)
+        if channel.slope and channel.age > channel.smoothing:  # Holt's method, with no overshoot
+            channel.slope += moved / (channel.smoothing * max(4 * channel.smoothing, SLOPE_ROWS))
         if learns and channel.period > 1 and not is_down:
             season[phase] += SEASON_RATE * moved
     return expected, spread * unit
