@@ -21,8 +21,13 @@ def check_detector(detector: Detector, *, channels: tuple[int, ...] = (1, 3)) ->
 
     Each check runs, for each count of `channels`, on a new detector made from the same parameters.
 
-    >>> import offbeat
-    >>> check_detector(offbeat.detector("zscore"))
+    Args:
+        detector: The detector to check. It is not changed.
+        channels: The counts of channels to try.
+
+    Examples:
+        >>> import offbeat
+        >>> check_detector(offbeat.detector("zscore"))
     """
 
     def make() -> Detector:

@@ -11,7 +11,14 @@ from offbeat.core.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Scores, and whatever else the detector knows. Higher scores are more anomalous."""
+    """Scores, and whatever else the detector knows. Higher scores are more anomalous.
+
+    Examples:
+        >>> import offbeat
+        >>> evidence = offbeat.detector().explain_scan(np.random.default_rng(0).normal(size=(300, 2)))
+        >>> evidence.scores.shape, evidence.channel_scores.shape
+        ((300,), (300, 2))
+    """
 
     scores: Floats
     """One per row."""

@@ -14,14 +14,34 @@ _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 def report(done: int, total: int, what: str) -> None:
-    """Tell the listener, if there is one."""
+    """Say how far some work has come. With no listener, this does nothing.
+
+    Args:
+        done: The steps done so far.
+        total: All the steps.
+        what: What is being done.
+
+    Examples:
+        >>> with reporting_to(print):
+        ...     report(3, 10, "Training")
+        3 10 Training
+    """
     if listener := _listener.get():
         listener(done, total, what)
 
 
 @contextmanager
 def reporting_to(listener: Listener) -> Iterator[None]:
-    """Send the reports of everything inside to `listener`."""
+    """Send the reports of everything inside to `listener`.
+
+    Args:
+        listener: A function of the steps done, their total, and what is being done.
+
+    Examples:
+        >>> with reporting_to(lambda done, total, what: print(f"{what}: {done / total:.0%}")):
+        ...     report(3, 10, "Training")
+        Training: 30%
+    """
     token = _listener.set(listener)
     try:
         yield
@@ -34,6 +54,13 @@ def bar(first_step: str = "Working") -> Iterator[Listener]:
     """Draw a bar on standard error once the work inside proves long, and give a function that moves it.
 
     Reports from inside get a second line, which goes when they are done.
+
+    Args:
+        first_step: The bar's first label.
+
+    Examples:
+        >>> with bar() as move:
+        ...     move(1, 2, "Reading")
     """
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn

@@ -20,6 +20,18 @@ class Detector(ABC):
 
     A subclass writes `_fit` and `_score`, which get checked arrays shaped (rows, channels). Its constructor
     only stores parameters. What it learns goes into attributes that end in `_` and hold arrays or numbers.
+
+    Examples:
+        >>> class Distance(Detector):
+        ...     def _fit(self, history):
+        ...         self.centre_ = history.mean(axis=0)
+        ...
+        ...     def _score(self, x):
+        ...         return np.abs(x - self.centre_).max(axis=1)
+        >>> Distance().fit([1, 2, 3]).score([2, 9]).tolist()
+        [0.0, 7.0]
+        >>> Distance().scan([1, 2, 3, 9], normal=3).tolist()
+        [1.0, 0.0, 1.0, 7.0]
     """
 
     min_rows: ClassVar[int] = 2
@@ -44,7 +56,14 @@ class Detector(ABC):
         return self.fit(x[: normal or None])._explain(x)
 
     def fit(self, history: ArrayLike) -> Self:
-        """Learn what is normal."""
+        """Learn what is normal.
+
+        Args:
+            history: Finite numbers, shaped (rows,) or (rows, channels).
+
+        Returns:
+            The detector itself.
+        """
         rows = finite_matrix(history)
         self._require_rows(len(rows))
         self._fit(rows)
@@ -52,19 +71,34 @@ class Detector(ABC):
         return self
 
     def score(self, x: ArrayLike) -> Floats:
-        """Score new rows, from the history and from nearby rows only."""
+        """Score new rows, from the history and from nearby rows only.
+
+        Args:
+            x: Rows with the history's channels.
+
+        Returns:
+            A score for each row.
+        """
         return self._score(self._like_history(x))
 
     def explain(self, x: ArrayLike) -> Evidence:
-        """`score`, with whatever else the detector knows."""
+        """Take the argument of `score`, and return the scores as `Evidence`."""
         return self._explain(self._like_history(x))
 
     def scan(self, x: ArrayLike, normal: int = 0) -> Floats:
-        """Look back over a whole series whose first `normal` rows are believed normal."""
+        """Look back over a whole series whose first `normal` rows are believed normal.
+
+        Args:
+            x: Finite numbers, shaped (rows,) or (rows, channels).
+            normal: How many of the first rows are believed normal, perhaps none.
+
+        Returns:
+            A score for each row.
+        """
         return self._scan(self._with_prefix(x, normal), int(normal))
 
     def explain_scan(self, x: ArrayLike, normal: int = 0) -> Evidence:
-        """`scan`, with whatever else the detector knows."""
+        """Take the arguments of `scan`, and return the scores as `Evidence`."""
         return self._explain_scan(self._with_prefix(x, normal), int(normal))
 
     def trailing(self, history: Floats, calibration: Floats | None = None) -> Trailing:

@@ -22,9 +22,19 @@ REGISTRY = {
 
 
 def detector(name: str = DEFAULT, **parameters: Any) -> Detector:
-    """Make a detector by name, or from `module:Class` or `file.py:Class`; keywords are its parameters.
+    """Make a detector by its name.
 
-    The `backend` of `care` may be such a name too, with its own parameters as `backend.KEY`.
+    Args:
+        name: "neighbors", "spectral", "mscad", "care", "zscore", `module:Class` or `file.py:Class`.
+        **parameters: The detector's own. The `backend` of `care` may be a name too, whose parameters
+            are given as `backend.KEY`.
+
+    Returns:
+        A detector that has not been fitted.
+
+    Examples:
+        >>> int(detector("zscore").scan([1, 2, 1, 2, 30, 1]).argmax())
+        4
     """
     if name.lower() in REGISTRY:
         module, _, kind = REGISTRY[name.lower()].partition(":")

@@ -22,14 +22,15 @@ class WindowDetector(Detector):
 
     A subclass writes `_fit`, which sets `window_` and perhaps `stride_`, and `score_windows`.
 
-    >>> class Range(WindowDetector):
-    ...     def _fit(self, history):
-    ...         self.window_ = 2
-    ...
-    ...     def score_windows(self, windows):
-    ...         return np.ptp(windows, axis=1).max(axis=1)
-    >>> Range().scan([0, 0, 0, 4, 4]).tolist()
-    [0.0, 0.0, 2.0, 2.0, 0.0]
+    Examples:
+        >>> class Range(WindowDetector):
+        ...     def _fit(self, history):
+        ...         self.window_ = 2
+        ...
+        ...     def score_windows(self, windows):
+        ...         return np.ptp(windows, axis=1).max(axis=1)
+        >>> Range().scan([0, 0, 0, 4, 4]).tolist()
+        [0.0, 0.0, 2.0, 2.0, 0.0]
     """
 
     window_: int

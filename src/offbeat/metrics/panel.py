@@ -22,14 +22,25 @@ def evaluate(
     thresholds: int | None = OFFICIAL_THRESHOLDS,
     sweep: Sweep = "levels",
 ) -> dict[str, float]:
-    """Every metric that the scores, the predictions or both allow.
+    """Compute every metric that the scores, the predictions or both allow.
 
-    `window` and `thresholds` are as in `vus_pr`, and range-AUC takes `window` as its buffer. Without
-    `predictions`, each thresholded metric is its best over a `sweep` of 100 even `"levels"` or 1,500
-    `"quantiles"`. That choice uses the labels, so those names begin with `oracle_`.
+    Range-AUC takes `window` as its buffer. Without `predictions`, each thresholded metric is given at its
+    best threshold. That choice uses the labels, so those names begin with `oracle_`.
 
-    >>> evaluate([0, 0, 1, 1, 0], [1, 2, 9, 8, 3], window=0)["vus_pr"]
-    1.0
+    Args:
+        labels: 1 for each anomalous row, and 0 for each normal one.
+        scores: A number for each row; higher is more anomalous.
+        window: The longest buffer, in rows. `period` gives the one that TSB-AD uses.
+        predictions: 1 for each flagged row, and 0 for the others.
+        thresholds: How many thresholds to try, or None for every distinct score.
+        sweep: The thresholds to try without `predictions`: 100 even "levels", or 1,500 "quantiles".
+
+    Returns:
+        Each metric by its name.
+
+    Examples:
+        >>> evaluate([0, 0, 1, 1, 0], [1, 2, 9, 8, 3], window=0)["vus_pr"]
+        1.0
     """
     if scores is None:
         if predictions is None:

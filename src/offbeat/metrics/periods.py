@@ -17,8 +17,15 @@ def period(values: ArrayLike) -> int:
     It is 125 if there is no peak, or if the highest lies outside 6 to 303. This is the benchmark's rule,
     kept for comparable figures; it is not a general way to find a season.
 
-    >>> period(np.sin(np.arange(2000) * 2 * np.pi / 50))
-    50
+    Args:
+        values: An array shaped (rows,) or (rows, channels).
+
+    Returns:
+        The lag, in rows.
+
+    Examples:
+        >>> period(np.sin(np.arange(2000) * 2 * np.pi / 50))
+        50
     """
     x = finite_matrix(values)[:_ROWS, 0]
     size = 1 << (len(x) + _LAST_LAG).bit_length()

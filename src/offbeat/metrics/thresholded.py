@@ -26,34 +26,102 @@ class Affiliation(NamedTuple):
 def point_f1(labels: ArrayLike, predictions: ArrayLike) -> float:
     """F1 over single rows.
 
-    >>> point_f1([0, 1, 1, 1, 0], [0, 0, 1, 0, 0])
-    0.5
+    Args:
+        labels: 1 for each anomalous row, and 0 for each normal one.
+        predictions: 1 for each flagged row, and 0 for the others.
+
+    Returns:
+        The F1 score, from 0 to 1.
+
+    Examples:
+        >>> round(point_f1([0, 1, 1, 1, 0], [0, 0, 1, 0, 0]), 2)
+        0.5
     """
     return _overlap(labels, predictions, "point_f1")
 
 
 def point_adjusted_f1(labels: ArrayLike, predictions: ArrayLike) -> float:
-    """Point F1, after one flag inside an event has flagged all of it. Random scores can do well on this."""
+    """Point F1, after one flag inside an event has flagged all of it. Random scores can do well on this.
+
+    Args:
+        labels: 1 for each anomalous row, and 0 for each normal one.
+        predictions: 1 for each flagged row, and 0 for the others.
+
+    Returns:
+        The F1 score, from 0 to 1.
+
+    Examples:
+        >>> round(point_adjusted_f1([0, 1, 1, 1, 0], [0, 0, 1, 0, 0]), 2)
+        1.0
+    """
     return _overlap(labels, predictions, "point_adjusted_f1")
 
 
 def event_f1(labels: ArrayLike, predictions: ArrayLike) -> float:
-    """F1 of the share of events hit and the share of flagged rows that are anomalous."""
+    """F1 of the share of events hit and the share of flagged rows that are anomalous.
+
+    Args:
+        labels: 1 for each anomalous row, and 0 for each normal one.
+        predictions: 1 for each flagged row, and 0 for the others.
+
+    Returns:
+        The F1 score, from 0 to 1.
+
+    Examples:
+        >>> round(event_f1([0, 1, 1, 1, 0], [0, 0, 1, 0, 0]), 2)
+        1.0
+    """
     return _overlap(labels, predictions, "event_f1")
 
 
 def range_f1(labels: ArrayLike, predictions: ArrayLike) -> float:
-    """Range-based F1, with a flat bias, a reciprocal cardinality factor and 0.2 of recall for existence."""
+    """Range-based F1, with a flat bias, a reciprocal cardinality factor and 0.2 of recall for existence.
+
+    Args:
+        labels: 1 for each anomalous row, and 0 for each normal one.
+        predictions: 1 for each flagged row, and 0 for the others.
+
+    Returns:
+        The F1 score, from 0 to 1.
+
+    Examples:
+        >>> round(range_f1([0, 1, 1, 1, 0], [0, 0, 1, 0, 0]), 2)
+        0.64
+    """
     return _overlap(labels, predictions, "range_f1")
 
 
 def temporal_f1(labels: ArrayLike, predictions: ArrayLike) -> float:
-    """F1-T: overlap, discounted for each extra piece that it comes in. Every false alarm counts."""
+    """F1-T: overlap, discounted for each extra piece that it comes in. Every false alarm counts.
+
+    Args:
+        labels: 1 for each anomalous row, and 0 for each normal one.
+        predictions: 1 for each flagged row, and 0 for the others.
+
+    Returns:
+        The F1 score, from 0 to 1.
+
+    Examples:
+        >>> round(temporal_f1([0, 1, 1, 1, 0], [0, 0, 1, 0, 0]), 2)
+        0.5
+    """
     return _overlap(labels, predictions, "temporal_f1")
 
 
 def affiliation(labels: ArrayLike, predictions: ArrayLike) -> Affiliation:
-    """How near the flags lie to the events, and the events to the flags; 0.5 is chance."""
+    """How near the flags lie to the events, and the events to the flags; 0.5 is chance.
+
+    Args:
+        labels: 1 for each anomalous row, and 0 for each normal one.
+        predictions: 1 for each flagged row, and 0 for the others.
+
+    Returns:
+        A named tuple of `precision`, `recall` and `f`.
+
+    Examples:
+        >>> affiliation([0, 1, 1, 0], [0, 1, 1, 0]).f
+        1.0
+    """
     return _best_affiliation(_predicted(labels, predictions))
 
 

@@ -29,8 +29,16 @@ class IncidentScores(NamedTuple):
 def incident_scores(labels: ArrayLike, spans: ArrayLike) -> IncidentScores:
     """Match the incidents' spans with the runs of labelled rows.
 
-    >>> incident_scores([0, 1, 1, 0, 0, 0], [(2, 4)])
-    IncidentScores(precision=1.0, recall=1.0, f1=1.0, spill=0.25)
+    Args:
+        labels: 1 for each anomalous row, and 0 for each normal one.
+        spans: The start and the exclusive stop of each incident.
+
+    Returns:
+        A named tuple of `precision`, `recall`, `f1` and `spill`, the share of normal rows inside incidents.
+
+    Examples:
+        >>> incident_scores([0, 1, 1, 0, 0, 0], [(2, 4)])
+        IncidentScores(precision=1.0, recall=1.0, f1=1.0, spill=0.25)
     """
     truth = as_labels(labels)
     starts, stops = runs(truth)
@@ -43,14 +51,36 @@ def incident_scores(labels: ArrayLike, spans: ArrayLike) -> IncidentScores:
 
 
 def quiet_rows(labels: ArrayLike) -> int | None:
-    """The length of the cut that ends 100 rows before the first event, or None if it is under 1,000 rows."""
+    """Find the healthy start of a labelled series, on which a detector should stay silent.
+
+    Args:
+        labels: 1 for each anomalous row, and 0 for each normal one.
+
+    Returns:
+        The count of rows up to 100 before the first event, or None if that is under 1,000.
+
+    Examples:
+        >>> quiet_rows([0] * 1500 + [1] * 10)
+        1400
+    """
     truth = as_flags(labels, "labels")
     rows = int(np.argmax(truth)) - _QUIET_MARGIN if truth.any() else len(truth)
     return rows if rows >= _QUIET_ROWS else None
 
 
 def silence(incident_counts: Iterable[int]) -> float:
-    """Given the number of incidents in each of the `quiet_rows` cuts, the share of cuts with none."""
+    """Measure how often a detector stays silent on healthy data.
+
+    Args:
+        incident_counts: The number of incidents in each of the starts that `quiet_rows` gives.
+
+    Returns:
+        The share of them with no incident.
+
+    Examples:
+        >>> silence([0, 0, 2, 0])
+        0.75
+    """
     silent = [count == 0 for count in incident_counts]
     if not silent:
         raise InputError("Silence needs at least one cut; give the number of incidents in each.")
@@ -60,14 +90,23 @@ def silence(incident_counts: Iterable[int]) -> float:
 def blame(
     events: ArrayLike, causes: Sequence[Collection[Hashable]], spans: ArrayLike, named: Sequence[Hashable]
 ) -> list[bool]:
-    """For each event that an incident overlaps, whether the channel named first is one of its causes.
+    """Check whether the channel that an incident names first is a true cause.
 
-    `causes` holds the channels to blame for each of the `events`, and `named` the first channel of each
-    incident. Of several incidents, the one that shares most rows with the event answers. The measure is the
-    mean of this list, joined over all series.
+    Of several incidents, the one that shares most rows with the event answers. The measure is the mean of
+    the list, joined over all series.
 
-    >>> blame([(10, 20), (50, 60)], [{"cpu"}, {"disk"}], [(12, 14)], ["cpu"])
-    [True]
+    Args:
+        events: The start and the exclusive stop of each true event.
+        causes: The channels to blame for each event.
+        spans: The start and the exclusive stop of each incident.
+        named: The first channel of each incident.
+
+    Returns:
+        True or False for each event that an incident overlaps.
+
+    Examples:
+        >>> blame([(10, 20), (50, 60)], [{"cpu"}, {"disk"}], [(12, 14)], ["cpu"])
+        [True]
     """
     starts, stops = _as_spans(events)
     begins, ends = _as_spans(spans)

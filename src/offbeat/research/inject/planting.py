@@ -40,20 +40,24 @@ def inject(
     normal_until: Any = None,
     **reading: Unpack[io.ReadOptions],
 ) -> pd.DataFrame:
-    """A copy of `data` with synthetic anomalies, as a pandas frame whose last column, `Label`, marks them.
-
-    `data` and the other keywords are as in `offbeat.read`. Rows keep their order, and unlabelled ones their
-    values.
+    """Copy data, with synthetic anomalies. Rows keep their order, and unlabelled ones their values.
 
     Args:
+        data: A file, an array or a table, as for `offbeat.read`.
+        seed: The same seed gives the same anomalies.
         mix: "univariate" or "multivariate"; by default, the one for the number of channels.
         types: The types of anomaly to draw, in place of the mix's.
         fraction: The share of the rows to label, in place of the mix's.
         normal_until: A time or a count of rows, before which nothing is injected.
+        **reading: The keywords of `offbeat.read`.
 
-    >>> frame = inject({"load": np.sin(np.arange(1000) / 9)}, types=["extremum"], fraction=0.003)
-    >>> list(frame), int(frame["Label"].sum())
-    (['load', 'Label'], 3)
+    Returns:
+        A pandas frame whose last column, `Label`, marks the anomalies.
+
+    Examples:
+        >>> frame = inject({"load": np.sin(np.arange(1000) / 9)}, types=["extremum"], fraction=0.003)
+        >>> list(frame), int(frame["Label"].sum())
+        (['load', 'Label'], 3)
     """
     return into_table(data, reading, seed, mix, types, fraction, normal_until, as_written=False).table
 

@@ -35,6 +35,18 @@ class Injection:
 
     New values are rounded as their channel is, or their digits would give them away. Cells that are
     `missing` stay as they are.
+
+    Args:
+        clean: Finite numbers, shaped (rows,) or (rows, channels).
+        seed: The same seed gives the same anomalies.
+        missing: True for each cell that must stay as it is.
+
+    Examples:
+        >>> planted = Injection(np.sin(np.arange(200) / 9))
+        >>> planted.plant("flatline", range(100, 120), [0])
+        True
+        >>> planted.anomalies[0].rows
+        range(100, 120)
     """
 
     def __init__(self, clean: ArrayLike, seed: Seed = 0, missing: Bools | None = None) -> None:
@@ -100,11 +112,24 @@ def inject(
     start: int = 0,
     missing: Bools | None = None,
 ) -> Injection:
-    """Plant anomalies in a copy of `values`, from the row `start` on.
+    """Plant anomalies in a copy of an array.
 
-    >>> planted = inject(np.sin(np.arange(2000) / 9), types=["flatline"])
-    >>> [anomaly.type for anomaly in planted.anomalies], planted.values.shape
-    (['flatline', 'flatline', 'flatline'], (2000, 1))
+    Args:
+        values: Finite numbers, shaped (rows,) or (rows, channels).
+        seed: The same seed gives the same anomalies.
+        mix: "univariate" or "multivariate"; by default, the one for the number of channels.
+        types: The types of anomaly to draw, in place of the mix's.
+        fraction: The share of the rows to label, in place of the mix's.
+        start: The first row that may be changed.
+        missing: True for each cell that must stay as it is.
+
+    Returns:
+        The new `values`, with their `labels` and `anomalies`.
+
+    Examples:
+        >>> planted = inject(np.sin(np.arange(2000) / 9), types=["flatline"])
+        >>> [anomaly.type for anomaly in planted.anomalies], planted.values.shape
+        (['flatline', 'flatline', 'flatline'], (2000, 1))
     """
     injection = Injection(values, seed, missing)
     injection.scatter(choose_mix(injection.values.shape[1], mix, types, fraction), start)

@@ -35,10 +35,17 @@ class Example:
 
 
 def example(seed: int = 0) -> Example:
-    """Make the demo's data. The seed sets the noise, and moves each fault by up to an hour.
+    """Make the demo's data: four weeks of a web service.
 
-    >>> [fault.kind for fault in example().faults]
-    ['spike', 'dip', 'stuck', 'level_shift']
+    Args:
+        seed: It sets the noise, and moves each fault by up to an hour.
+
+    Returns:
+        The `time`, `values` and `channels`, and the `faults` that were planted.
+
+    Examples:
+        >>> [fault.kind for fault in example().faults]
+        ['spike', 'dip', 'stuck', 'level_shift']
     """
     rng = np.random.default_rng(seed)
     rows = np.arange(DAYS * ROWS_PER_DAY)
