@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint wheel oldest
+.PHONY: demo test lint site wheel oldest
 
 demo: .venv/.runtime
 	$(BIN)/offbeat demo
@@ -15,6 +15,11 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+site: .venv/.dev
+	rm -rf build/manual && mkdir -p build/manual
+	cp -R README.md CHANGELOG.md docs examples benchmarks build/manual
+	$(BIN)/mkdocs build
 
 wheel:
 	PYTHON=$(PYTHON) .ci/wheel
