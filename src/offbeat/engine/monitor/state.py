@@ -75,7 +75,7 @@ def _group_as_data(group: Group) -> dict[str, Any]:
         "members": members,
         "span": [group.start, group.stop],
         "is_return": group.is_return,
-        "event": group.event and asdict(group.event),
+        "event": group.event and group.event.to_dict(),
     }
 
 
