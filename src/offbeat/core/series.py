@@ -53,6 +53,8 @@ class Series:
     """`dmy` or `mdy`, if the dates were spelt like 01/02/2025."""
     rates: list[str] = field(default_factory=list)
     """The channels that were counters, and now hold their increase per step."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """In a fleet, what describes the whole series, such as its host and its zone."""
 
     @property
     def notes(self) -> list[str]:

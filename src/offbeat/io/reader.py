@@ -20,6 +20,7 @@ from offbeat.io.sheets import Sheets
 from offbeat.io.tables.cells import is_date
 from offbeat.io.tables.channels import as_numbers, chosen_channels, find_channels
 from offbeat.io.tables.ids import find_ids
+from offbeat.io.tables.labels import Labels
 from offbeat.io.tables.table import Table
 from offbeat.io.times.lifetimes import due_until, end_of_input
 from offbeat.io.times.moments import moment
@@ -78,9 +79,11 @@ def read_with_cells(data: Any, **options: Unpack[ReadOptions]) -> tuple[Series |
 class _Each(Mapping[Any, Series]):
     rows: ParsedTable
     groups: Mapping[Any, Ints | None]
+    labels: Labels | None = None
 
     def __getitem__(self, id: str | None) -> Series:
-        return self.rows.series(self.groups[id], id)
+        series = self.rows.series(self.groups[id], id)
+        return replace(series, labels=self.labels.of(series.input_rows)) if self.labels else series
 
     def __contains__(self, id: object) -> bool:
         return id in self.groups
@@ -143,7 +146,10 @@ def _from_table(table: Table, options: ReadOptions, zone: tzinfo | None) -> _Eac
     groups = table.groups if timed is None else [group[timed[group]] for group in table.groups]
     if timeline and has_dates:
         rows.due_until = _due_until(table, timeline, ids.labels, groups, rows.notes)
-    return _Each(rows, {id: own for id, own in zip(ids.labels, groups, strict=True) if id or len(own)})
+    labels = Labels(table, {*channels, *ignored, *(timeline.columns if timeline else ())})
+    return _Each(
+        rows, {id: own for id, own in zip(ids.labels, groups, strict=True) if id or len(own)}, labels
+    )
 
 
 def _due_until(

@@ -97,7 +97,7 @@ class Samples:
             rows = ParsedTable(
                 trace.values[:, None], [trace.channel], times, zone or UTC, False, notes, due_until=due
             )
-            series = rows.series(None, id)
+            series = replace(rows.series(None, id), labels=trace.labels)
             found[id] = replace(
                 series, input_rows=series.input_rows + first, input_length=total, stopped=stopped.get(id)
             )
