@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from offbeat.detectors.windowed import WindowDetector as WindowDetector
     from offbeat.engine.incidents.incident import Event as Event
     from offbeat.engine.incidents.incident import Incident as Incident
+    from offbeat.engine.incidents.incident import Segment as Segment
     from offbeat.engine.model.model import Model as Model
     from offbeat.engine.model.model import load as load
     from offbeat.engine.monitor.monitor import Monitor as Monitor
@@ -43,6 +44,7 @@ _HOMES = {
     "OffbeatError": "core.errors",
     "Prometheus": "io.prometheus",
     "Result": "api",
+    "Segment": "engine.incidents.incident",
     "Series": "core.series",
     "WindowDetector": "detectors.windowed",
     "detect": "api",

@@ -20,7 +20,7 @@ def test_the_terminal_shows_a_headline_a_sparkline_and_a_row_per_incident(capsys
 
 
 def test_a_terminal_gets_the_most_severe_incidents_and_a_pipe_gets_all(capsys, monkeypatch):
-    many = findings(checked(spikes=range(10, 1010, 10)))
+    many = findings(wide(50, spikes=range(10, 1010, 10)))
     terminal.show(many)
     assert capsys.readouterr().out.count("rose") == 100
     monkeypatch.setenv("FORCE_COLOR", "1")
@@ -94,7 +94,7 @@ def test_a_channel_that_was_not_checked_has_no_expected_line():
 
 def test_a_fleets_table_is_ranked_across_series(capsys):
     parts = [checked(spikes=(), id=f"calm-{i}") for i in range(9)]
-    parts += [checked(spikes=(100, 1200), id="a"), checked(spikes=(50, 900, 1201), id="b")]
+    parts += [checked(spikes=(100, 1200), id="a"), checked(spikes=(50, 900, 1210), id="b")]
     terminal.show(findings(*parts, kept=parts[-1:]))
     lines = capsys.readouterr().out.splitlines()
     assert lines[0] == "5 incidents  11 series, 22,000 rows; 2 with incidents"

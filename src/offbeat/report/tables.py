@@ -14,7 +14,11 @@ from offbeat.run.findings import Findings
 if TYPE_CHECKING:
     import pandas as pd
 
-FIELDS = [field.name for field in fields(Incident)]
+FIELDS = [field.name for field in fields(Incident) if field.name != "segments"]
+
+
+def _fields(findings: Findings) -> list[str]:
+    return FIELDS + ["segments"] * any(summary.by for summary in findings.summaries)
 
 
 def _in_order(findings: Findings) -> list[Incident]:
@@ -34,9 +38,11 @@ def as_json(findings: Findings) -> str:
 def as_csv(findings: Findings) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(FIELDS)
+    writer.writerow(_fields(findings))
     for incident in _in_order(findings):
         cells = incident.to_dict() | {"channels": "|".join(incident.channels)}
+        if "segments" in cells:
+            cells["segments"] = json.dumps(cells["segments"], ensure_ascii=False)
         writer.writerow(for_spreadsheet(cell) if isinstance(cell, str) else cell for cell in cells.values())
     return text.getvalue()
 
@@ -45,7 +51,7 @@ def incident_frame(findings: Findings) -> "pd.DataFrame":
     """Where series mix row numbers, local times and times with a zone, `start` and `end` stay as in JSON."""
     import pandas as pd
 
-    frame = pd.DataFrame([incident.to_dict() for incident in findings.incidents], columns=FIELDS)
+    frame = pd.DataFrame([incident.to_dict() for incident in findings.incidents], columns=_fields(findings))
     series = findings.summaries[0]
     clocks = {(summary.period is None, summary.zone is None) for summary in findings.summaries}
     for end in ("start", "end") if len(clocks) == 1 else ():

@@ -8,10 +8,10 @@ from rich.text import Text
 
 from offbeat.core.escaping import printable
 from offbeat.engine.detection import Checked
-from offbeat.report import overview, thinning, wording
+from offbeat.report import coinciding, overview, thinning, wording
 from offbeat.run.findings import Findings
 
-MOST_INCIDENTS = 40
+MOST_LINES = 40
 MOST_SPARKLINES = 8
 WIDEST_SPARKLINE = 72
 NARROWEST_REASON = 45
@@ -20,21 +20,21 @@ _GRADE_STYLES = ("yellow", "red", "bold red")
 
 
 def show(findings: Findings) -> None:
-    """Print to standard output. A pipe or a file gets every incident, each on one line."""
+    """Print to standard output. A pipe or a file gets every line, unwrapped."""
     # All text goes in as Text, which rich never reads as markup.
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = 10_000
-    entries = wording.entries(findings, MOST_INCIDENTS if console.is_terminal else None)
+    groups = coinciding.groups(findings, MOST_LINES if console.is_terminal else None)
     colour = "red" if findings.incidents else "yellow" if wording.is_partial(findings) else "green"
     headline = (wording.verdict(findings), f"bold {colour}"), (f"  {wording.extent(findings)}", "dim")
     names = wording.series_names(findings)
     lines = [Text.assemble(*headline)]
     if sparklines := _sparklines(findings, names, console):
         lines += [Text(), *sparklines]
-    if entries:
-        lines += [Text(), *_table(entries, names, console)]
-    if rest := wording.left_out(findings, len(entries)):
+    if groups:
+        lines += [Text(), *_table(groups, names, console)]
+    if rest := wording.left_out(findings, sum(len(group.entries) for group in groups)):
         lines += [Text(), Text(f"{rest}; --format csv lists them all.", "dim")]
     if misses := wording.near_misses(findings):
         lines += [Text(), *(Text(printable(line), "dim") for line in (wording.NEAREST, *misses))]
@@ -84,10 +84,9 @@ def _timeline(findings: Findings, ramp: str, console: Console) -> list[Text]:
     return [Text.assemble(label, *bars), Text(f"{'':{len(label)}}peak: {timeline.busiest}", "dim")]
 
 
-def _table(
-    entries: list[wording.ListedIncident], names: dict[str | None, str], console: Console
-) -> list[Text]:
+def _table(groups: list[coinciding.Group], names: dict[str | None, str], console: Console) -> list[Text]:
     """In a narrow terminal, each reason goes beneath its row."""
+    entries = [group.lead for group in groups]
     rows = [
         ["Start", "Length", "Kind", "Severity"],
         *([e.start, e.length, e.kind, e.severity] for e in entries),
@@ -97,7 +96,7 @@ def _table(
         "".join(f"{cell:{side}{width}}  " for cell, side, width in zip(row, "<><>", widths, strict=True))
         for row in rows
     )
-    owners = [names[entry.summary.id] for entry in entries]
+    owners = [printable(g.title) if len(g.series) > 1 else names[g.lead.summary.id] for g in groups]
     widest = max(map(cell_len, owners))
     name_width = max(widest, len("Series")) + 2 if widest else 0
     beside = console.width - len(head) - name_width >= NARROWEST_REASON
@@ -107,10 +106,10 @@ def _table(
         return name + " " * (name_width - cell_len(name))
 
     lines = [Text(head + padded("Series" * (widest > 0)) + "What happened" * beside, "bold")]
-    for entry, start, owner in zip(entries, cells, owners, strict=True):
+    for group, start, owner in zip(groups, cells, owners, strict=True):
         row = Text.assemble(start, (padded(owner), "cyan"))
-        row.stylize(_GRADE_STYLES[entry.grade], len(head) - 2 - widths[-1], len(head))
-        reason, room = Text(printable(entry.incident.reason)), max(10, console.width - margin)
+        row.stylize(_GRADE_STYLES[group.lead.grade], len(head) - 2 - widths[-1], len(head))
+        reason, room = Text(printable(group.reason(names))), max(10, console.width - margin)
         parts = [reason] if reason.cell_len <= room else list(reason.wrap(console, room))
         lines.append(row + parts.pop(0) if beside else row)
         lines += [Text(" " * margin) + part for part in parts]

@@ -1,7 +1,7 @@
 """The phrases and the choice of incidents that every view shares."""
 
 import heapq
-import os
+import re
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -18,6 +18,8 @@ from offbeat.run.findings import Findings, Summary, channel_key
 _PRECISIONS = [(60, "minutes"), (1, "seconds"), (0.001, "milliseconds"), (0, "microseconds")]
 # The severities at which an incident's colour deepens.
 _GRADES = (2, 5)
+# A label set is matched whole, since a slash in one of its values parts no folders.
+_FOLDER = re.compile(r"[^/{]*/|[^/{]*\{.*")
 NEAREST = "These came closest; an incident has a severity of 1 or more:"
 
 
@@ -94,10 +96,16 @@ def entries(findings: Findings, most: int | None = None) -> list[ListedIncident]
 def series_names(findings: Findings) -> dict[str | None, str]:
     """By id, checked or not: the id, printable and without the folders that the checked ones share."""
     ids = [summary.id or "" for summary in findings.summaries]
-    start = os.path.commonprefix([name[:-1] for name in ids])  # noqa: RUF071 (an id need not be a path)
-    shared = start[: start.rfind("/") + 1] if len(ids) > 1 else ""
+    shared = set.intersection(*(set(_FOLDER.findall(id)) for id in ids))
     everyone = [*(summary.id for summary in findings.summaries), *findings.unchecked]
-    return {name: printable((name or "").removeprefix(shared)) for name in everyone}
+
+    def telling(id: str) -> str:
+        marked = _FOLDER.sub(lambda folder: "\0" if folder[0] in shared else folder[0], id)
+        return re.sub("\0+", ".../", marked.lstrip("\0")) if marked != id else id
+
+    names = {id: telling(id or "") or id or "" for id in everyone}
+    are_apart = len(set(names.values())) == len(names)
+    return {id: printable(name if are_apart else id or "") for id, name in names.items()}
 
 
 def unchecked_channels(findings: Findings, series: Series | Summary) -> list[str]:
@@ -182,9 +190,10 @@ def _step(step: np.timedelta64) -> str:
 def near_misses(findings: Findings) -> list[str]:
     """Where there is no incident, a line for each stretch that came closest."""
     owners = {summary.id: summary for summary in findings.summaries}
+    names = series_names(findings)
     return [
         f"{_moment(miss.start, owners[miss.series])}  severity {miss.severity:.2f}  "
-        + ("" if miss.series is None else f"{miss.series}: ")
+        + ("" if miss.series is None else f"{names[miss.series]}: ")
         + miss.reason
         for miss in ([] if findings.incidents else findings.near_misses)
     ]

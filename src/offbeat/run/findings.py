@@ -30,6 +30,9 @@ class Summary:
     zone: tzinfo | None
     near_misses: list[Incident]
     seasons: list[str]
+    labels: dict[str, str] = field(default_factory=dict)
+    by: tuple[str, ...] = ()
+    """The columns in which its incidents' segments were looked for."""
 
     @classmethod
     def of(cls, checked: Checked) -> "Summary":
@@ -46,6 +49,7 @@ class Summary:
             series.zone,
             checked.near_misses,
             checked.seasons,
+            series.labels,
         )
 
     @property

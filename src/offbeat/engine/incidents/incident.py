@@ -1,9 +1,25 @@
 """One problem, as it is reported."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 Kind = Literal["spike", "dip", "level_shift", "pattern", "noise", "stuck", "gap", "relation"]
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A group of rows that accounts for part of a change."""
+
+    where: dict[str, str]
+    """The value that its rows have in each of one to three columns."""
+    share: float
+    """Of the change, from 0 to 1."""
+    observed: float
+    """Its count, sum, mean, quantile or ratio over the whole stretch."""
+    expected: float
+
+    def __str__(self) -> str:
+        return " ".join(f"{name}={value}" for name, value in self.where.items())
 
 
 @dataclass(frozen=True)
@@ -28,10 +44,12 @@ class Incident:
     """The first channel's value at its largest departure."""
     expected: float | None
     reason: str
+    segments: list[Segment] | None = field(default=None, kw_only=True)
+    """Largest share first. Empty if no segment stands out, and None without `by`."""
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain values, ready for JSON."""
-        return asdict(self)
+        return {name: value for name, value in asdict(self).items() if (name, value) != ("segments", None)}
 
 
 @dataclass(frozen=True)
