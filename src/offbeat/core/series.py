@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offbeat.core.arrays import Bools, Floats, Ints
+from offbeat.core.events import Events
 from offbeat.core.notes import Note
 
 NO_TIME = np.iinfo(np.int64).min
@@ -55,6 +56,8 @@ class Series:
     """The channels that were counters, and now hold their increase per step."""
     labels: dict[str, str] = field(default_factory=dict)
     """In a fleet, what describes the whole series, such as its host and its zone."""
+    events: Events | None = None
+    """If it was aggregated, the rows that it was made from."""
 
     @property
     def notes(self) -> list[str]:

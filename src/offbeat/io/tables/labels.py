@@ -2,8 +2,6 @@
 
 from collections.abc import Container
 
-import numpy as np
-
 from offbeat.core.arrays import Ints
 from offbeat.io.tables.ids import spell_id
 from offbeat.io.tables.table import Table, kind
@@ -13,17 +11,18 @@ _SAMPLE_ROWS = 8
 
 class Labels:
     def __init__(self, table: Table, taken: Container[str]) -> None:
-        self._columns = {
-            name: column
-            for name, column in table.columns.items()
-            if name in table.ids or (name not in taken and kind(column) == "U")
-        }
+        names = [
+            n
+            for n, cells in table.columns.items()
+            if n in table.ids or (n not in taken and kind(cells) == "U")
+        ]
+        self._table = table.part(names, slice(None))
 
     def of(self, rows: Ints) -> dict[str, str]:
         """The cells that are the same in a sample of these rows."""
         sample, labels = [*rows[:: len(rows) // _SAMPLE_ROWS + 1].tolist(), *rows[-1:].tolist()], {}
-        for name, column in self._columns.items():
-            cells = {column[row] if isinstance(column, np.ndarray) else column[row].as_py() for row in sample}
+        for name in self._table.columns:
+            cells = {self._table.cell(name, row) for row in sample}
             if len(cells) == 1 and (label := spell_id(*cells)):
                 labels[name] = label
         return labels

@@ -42,6 +42,16 @@ def factorized(values: Any) -> tuple[Any, Ints]:
     return distinct.view(values.dtype), np.searchsorted(distinct, ticks)
 
 
+def combined(columns: Iterable[Ints]) -> Ints:
+    """For each row, a code from 0 for its combination of these columns' codes."""
+    codes: Any = np.zeros(1, np.int64)
+    for column in columns:
+        if codes.max() >= 2**31:
+            codes = factorized(codes)[1]
+        codes = codes * np.int64(column.max() + 1) + column
+    return factorized(codes)[1]
+
+
 @dataclass
 class Table:
     columns: dict[str, Column]

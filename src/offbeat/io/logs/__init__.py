@@ -1,0 +1,1 @@
+"""Event logs: recognise one, and aggregate its rows into a series."""
