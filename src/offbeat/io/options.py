@@ -5,16 +5,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
-from typing import Any, TypedDict
+from typing import Any
 
 from offbeat.core.errors import InputError
 from offbeat.core.phrases import quoted
+from offbeat.io.logs.options import LogOptions, each
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _TIME_FORMAT = re.compile(r"(.*?):(dmy|mdy|ymd|s|ms|us|ns|excel|order|[^:]*%.*)")
 
 
-class ReadOptions(TypedDict, total=False):
+class ReadOptions(LogOptions, total=False):
     """The keywords of `read`. One that is absent or None is worked out from the data."""
 
     time: str | None
@@ -90,7 +91,12 @@ class FileOptions:
             None if header is None else int(header),
             None if first == 1 else first,
             last,
-            list(filter(None, [given.get("id"), time if "%" in (time_format or "") else None])),
+            list(
+                filter(
+                    None,
+                    [given.get("id"), *each(options.get("by")), time if "%" in (time_format or "") else None],
+                )
+            ),
         )
 
 

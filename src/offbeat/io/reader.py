@@ -15,6 +15,8 @@ from offbeat.core.phrases import quoted
 from offbeat.core.series import Series, microseconds
 from offbeat.io.assemble import ParsedTable
 from offbeat.io.files.formats import load, load_any
+from offbeat.io.logs.aggregating import aggregated
+from offbeat.io.logs.options import is_aggregated
 from offbeat.io.options import FileOptions, ReadOptions
 from offbeat.io.sheets import Sheets
 from offbeat.io.tables.cells import is_date
@@ -60,6 +62,8 @@ def _read(data: Any, options: ReadOptions, is_every_sheet: bool) -> Mapping[Any,
         return Sheets.of(loaded, lambda sheet: _from_table(load(sheet, stated), options, zone))
     if isinstance(loaded, Table):
         return _from_table(loaded, options, zone)
+    if is_aggregated(options):
+        raise InputError("Prometheus aggregates by itself; put sum by (...) or the like in the query.")
     if given := [key for key in ("columns", "ignore") if options.get(key)]:
         raise InputError(
             f"A Prometheus response has no columns; leave out --{given[0]}, and choose series in the query."
@@ -72,7 +76,7 @@ def _read(data: Any, options: ReadOptions, is_every_sheet: bool) -> Mapping[Any,
 def read_with_cells(data: Any, **options: Unpack[ReadOptions]) -> tuple[Series | dict[str, Series], Table]:
     """What `read` gives, and the table behind it, in which the cells of a text file keep their spelling."""
     table = load(data, replace(FileOptions.of(options), is_all_text=True))
-    return read(table, **options), table
+    return read(table, **options | {"every": "none"}), table
 
 
 @dataclass(eq=False)
@@ -95,7 +99,7 @@ class _Each(Mapping[Any, Series]):
         return len(self.groups)
 
 
-def _from_table(table: Table, options: ReadOptions, zone: tzinfo | None) -> _Each:
+def _from_table(table: Table, options: ReadOptions, zone: tzinfo | None) -> Mapping[Any, Series]:
     time, id, notes = options.get("time"), options.get("id"), table.notes
     ignored = table.find_all(options.get("ignore"), "--ignore")
     keys = [] if table.is_none(id) else table.find_all(id, "--id")
@@ -109,6 +113,8 @@ def _from_table(table: Table, options: ReadOptions, zone: tzinfo | None) -> _Eac
     timeline = find_timeline(table, time, taken, notes)
     times = timeline.values if timeline else None
     taken.update(timeline.columns if timeline else ())
+    if found := aggregated(table, timeline, options, zone, taken):
+        return found
     has_dates = times is not None and times.dtype.kind == "M"
     if not timeline and not time and (zone or table.delimiter):
         notes.append("Found no time column, so the rows are taken in order, evenly spaced.")
