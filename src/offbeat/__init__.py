@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from offbeat.io.prometheus import Prometheus as Prometheus
     from offbeat.research import synthetic as synthetic
     from offbeat.research.inject import inject as inject
+    from offbeat.run.explaining import explain as explain
     from offbeat.run.fitting import fit as fit
 
 # Names load on first use, so that `import offbeat` and `--help` stay instant.
@@ -49,6 +50,7 @@ _HOMES = {
     "WindowDetector": "detectors.windowed",
     "detect": "api",
     "detector": "detectors",
+    "explain": "run.explaining",
     "fit": "run.fitting",
     "inject": "research.inject",
     "load": "engine.model.model",

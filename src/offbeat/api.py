@@ -139,7 +139,8 @@ def detect(
         jobs: How many processes check the series. By default, as many as pay.
         cluster: A Dask scheduler's address, or a client, to check them there.
         keep_scores: False saves the memory of a score for every row, and fetching it from a cluster.
-        reading: The keywords of `offbeat.read`, such as `time`, `id`, `columns`, `ignore` and `timezone`.
+        reading: The keywords of `offbeat.read`, such as `time`, `id`, `columns`, `ignore` and `timezone`;
+            and for a log, `every`, `count`, `sum`, `mean`, `quantile`, `ratio` and `by`.
 
     Raises:
         InputError: Nothing could be checked. The message says what to do.

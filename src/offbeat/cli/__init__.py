@@ -16,7 +16,7 @@ from offbeat.cli.streams import CANNOT_CHECK, INTERRUPTED, PIPE_CLOSED, interrup
 from offbeat.core.errors import OffbeatError
 from offbeat.core.escaping import printable, without_addresses
 
-COMMANDS = ("detect", "demo", "fit", "watch", "evaluate", "bench", "inject", "discover")
+COMMANDS = ("detect", "explain", "demo", "fit", "watch", "evaluate", "bench", "inject", "discover")
 
 
 def _printable_lines(text: str) -> str:

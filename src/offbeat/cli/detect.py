@@ -28,6 +28,7 @@ _SERIES_DRAWN = {"table": 40, "json": 1, "csv": 1}
 @click.command("detect", short_help="Find the incidents in files or a Prometheus query.")
 @click.argument("names", metavar="INPUT...", nargs=-1)
 @shared.reading_options
+@shared.log_options
 @shared.prometheus_options
 @shared.range_options
 @shared.detector_options

@@ -16,6 +16,7 @@ from offbeat.core.files import require_safe_output
 @click.argument("names", metavar="INPUT...", nargs=-1)
 @click.option("-o", "--output", metavar="MODEL", required=True, help="The file to write, such as cpu.model.")
 @shared.reading_options
+@shared.log_options
 @shared.prometheus_options
 @shared.range_options
 @shared.detector_options

@@ -87,6 +87,15 @@ _READING: dict[str, dict[str, Any]] = {
     },
     "lines": {"metavar": "FROM:TO", "help": "The lines that hold the data, such as 5:900, 5: or :900."},
 }
+_LOG: dict[str, dict[str, Any]] = {
+    "every": {"metavar": "STEP", "help": "Aggregate the rows into buckets this long, such as 1h; or none."},
+    "count": {"is_flag": True, "default": None, "help": "Check the number of rows in each bucket."},
+    "sum": {"metavar": "COL", "help": "Check the sum of this column.", **_NAMES},
+    "mean": {"metavar": "COL", "help": "Check its mean.", **_NAMES},
+    "quantile": {"metavar": "COL:0.95", "help": "Check this quantile of it.", **_NAMES},
+    "ratio": {"metavar": "A/B", "help": "Check the sum of A over that of B, or over count.", **_NAMES},
+    "by": {"metavar": "A,B", "help": "Name the segments, by these columns, behind a change.", **_NAMES},
+}
 
 
 def some_reading_options(*names: str) -> Callable[[Command], Command]:
@@ -94,6 +103,7 @@ def some_reading_options(*names: str) -> Callable[[Command], Command]:
 
 
 reading_options = some_reading_options(*_READING)
+log_options = together(*(click.option(f"--{name}", **settings) for name, settings in _LOG.items()))
 
 detector_options = together(
     click.option(
@@ -185,9 +195,10 @@ seed_option = click.option(
 
 
 def take_reading(options: dict[str, Any]) -> "ReadOptions":
-    """Remove `reading_options` from a command's options, and give those that were set."""
+    """Remove `reading_options` and `log_options` from a command's options, and give those that were set."""
     return cast(
-        "ReadOptions", {name: value for name in _READING if (value := options.pop(name, None)) is not None}
+        "ReadOptions",
+        {name: value for name in _READING | _LOG if (value := options.pop(name, None)) is not None},
     )
 
 

@@ -45,6 +45,8 @@ class Checked:
     bands: Bands
     near_misses: list[Incident] = field(default_factory=list)
     seasons: list[str] = field(default_factory=list)
+    by: tuple[str, ...] = ()
+    """The columns in which its incidents' segments were looked for."""
 
     @property
     def expected(self) -> Floats:
@@ -86,7 +88,9 @@ def rows_to_check(series: Series, clock: Clock, options: Options, first: int = 0
     rows, times = Rows.of(series, clock), series.time
     options.occasions.mark(rows.places, series.id, series.zone, clock.step)
     exact = None if times is None else lambda row: times[max(row - first, 0)]
-    return rows, Describer(series.id, series.channels, clock.step, series.zone, options, exact)
+    measured = series.events.measured if series.events else {}
+    true = {name: values for name, values in measured.items() if name not in series.rates}
+    return rows, Describer(series.id, series.channels, clock.step, series.zone, options, exact, (first, true))
 
 
 def follow(

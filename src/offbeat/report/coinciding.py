@@ -12,7 +12,7 @@ import numpy as np
 from offbeat.report.wording import ListedIncident, entries
 from offbeat.run.findings import Findings, Summary
 
-CHANCE = 0.02
+CHANCE = 0.05
 """In a large fleet, incidents are grouped only if so many would start together less often than this."""
 NEARLY_ALL = 0.8
 FEWEST_REPEATS = 3
@@ -84,7 +84,7 @@ def _coinciding(ranked: list[ListedIncident], fleet: list[Summary]) -> Iterator[
         counts = Counter(label for summary in {e.summary for e in near} for label in _labels(summary))
         size = len({entry.summary for entry in near})
         usual = (
-            (len(starts) - len(near)) * min(2 * reach, stop - start + 2 * step) / (lead.summary.rows * step)
+            (len(places) - len(near)) * min(2 * reach, stop - start + 2 * step) / (lead.summary.rows * step)
         )
         if size < 2 or (3 * size < len(fleet) and _chance(size - 1, usual) > CHANCE):
             continue

@@ -50,6 +50,7 @@ class Summary:
             checked.near_misses,
             checked.seasons,
             series.labels,
+            checked.by,
         )
 
     @property

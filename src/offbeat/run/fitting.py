@@ -1,6 +1,7 @@
 """`offbeat.fit`: learn a model from whatever `detect` can read."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
@@ -10,6 +11,7 @@ from offbeat.core.notes import Note, about_series, each_once
 from offbeat.core.progress import Listener
 from offbeat.core.series import Series
 from offbeat.detectors import Detector
+from offbeat.engine.baseline.denominators import steadied
 from offbeat.engine.model import detector_record
 from offbeat.engine.model.learning import learn
 from offbeat.engine.model.model import Model
@@ -58,8 +60,13 @@ def fit(
     unfitted, occasions = job.scorer(), job.options.occasions
     failed: dict[str, str] = {}
     notes: dict[str | None, list[Note]] = {}
-    histories = list(detecting.histories(inputs, reading, failed))  # the model will hold them all anyway
-    for series in histories:
+    histories: list[Series] = []  # the model will hold them all anyway
+    aggregations: list[Any] = []
+    for series in detecting.histories(inputs, reading, failed):
+        aggregations.append(series.events.options if series.events else {})
+        if aggregations[-1] != aggregations[0]:
+            raise InputError("The inputs would be aggregated in different ways; give --every and a measure.")
+        histories.append(replace(steadied(series)[0], events=None) if series.events else series)
         if series.id in notes:
             raise InputError(f"Two inputs hold the series {series.id!r}; leave one out, or rename it.")
         notes[series.id] = list(series.typed_notes)
@@ -87,6 +94,7 @@ def fit(
         raise InputError(why if len(failed) == 1 else f"No series could be learnt; for {name}: {why}")
     if len(orders := {series.day_order for series in histories} - {None}) == 1:
         reading["day_order"] = orders.pop()
+    reading.update(aggregations[0])
     described = detector_record.describe(
         unfitted, None if isinstance(detector, Detector) else dict(parameters or {})
     )

@@ -4,6 +4,7 @@ import copy
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, Unpack
 
 import numpy as np
@@ -17,7 +18,9 @@ from offbeat.detectors import Detector, registry
 from offbeat.engine.detection import Checked, check
 from offbeat.engine.options import Options
 from offbeat.engine.rows.occasions import Occasions
+from offbeat.engine.segments.checking import check_aggregated
 from offbeat.io import ReadOptions
+from offbeat.io.logs.options import step_of
 from offbeat.run.findings import Summary
 from offbeat.run.series_names import id_in_model
 
@@ -89,6 +92,7 @@ class Job:
         """The job that `offbeat.detect`'s options describe. A slip is refused before any data is read."""
         if unknown := reading.keys() - ReadOptions.__optional_keys__:
             raise TypeError(f"There is no option {min(unknown)!r}.")
+        step_of(reading.get("every"))
         options = Options(
             sensitivity, direction, min_duration, normal_until, min_change, Occasions.of(holidays, planned)
         )
@@ -97,7 +101,7 @@ class Job:
                 option = "--set" if parameters else "--normal-until"
                 raise InputError(f"A model has its own parameters and normal history; leave out {option}.")
             model = _loaded(model, detector)
-            return cls(model.reading(**reading), options, registry.DEFAULT, {}, model)
+            return cls(model.aggregating(**reading), options, registry.DEFAULT, {}, model)
         job = cls(reading, options, registry.DEFAULT if detector is None else detector, parameters or {})
         job.scorer()
         return job
@@ -120,13 +124,17 @@ class Job:
         self, outcome: Outcome, series: Series, scorer: Detector | None, path: str, is_alone: bool
     ) -> None:
         outcome.notes = tuple(series.typed_notes)
+        known, options = series, self.options
         if scorer is not None:
-            checked, notes, outcome.unchecked_channels = check(series, scorer, self.options)
+            judge = partial(check, scorer=scorer, options=options)
         else:
             assert self.model is not None
             id = id_in_model(path, series.id, self.model.ids)
             known = series if is_alone and id not in self.model.ids else replace(series, id=id)
-            checked, notes, outcome.unchecked_channels = self.model.check(known, self.options)
+            judge, options = partial(self.model.check, options=options), self.model.with_occasions(options)
+        checked, notes, outcome.unchecked_channels = (
+            check_aggregated(known, judge, options) if series.events else judge(known)
+        )
         outcome.notes += tuple(about_series(series.id, notes))
         if series.stopped:
             outcome.unchecked_channels = dict.fromkeys(series.channels, series.stopped)

@@ -11,6 +11,7 @@ from offbeat.core.errors import OffbeatError
 from offbeat.core.workers import cores
 from offbeat.io import ReadOptions, read_each
 from offbeat.io.files.inputs import STDIN, Inputs, is_plain_file
+from offbeat.io.logs.options import is_aggregated
 from offbeat.run.tasks import LoadedSeries, Task
 
 if TYPE_CHECKING:
@@ -90,7 +91,12 @@ def _sources(inputs: Inputs, reading: ReadOptions) -> list[tuple[str, Any]]:
     sources: list[tuple[str, Any]] = [] if inputs.files else [("", inputs.data)]
     for name, paths in inputs.files.items():
         dataset = None
-        if paths and all(path.lower().endswith(".parquet") and is_plain_file(path) for path in paths):
+        is_whole = is_aggregated(reading) and not reading.get("id")  # a total needs every row
+        if (
+            paths
+            and not is_whole
+            and all(path.lower().endswith(".parquet") and is_plain_file(path) for path in paths)
+        ):
             from offbeat.io.files.partitions import find_dataset
 
             dataset = find_dataset(name, paths, reading)

@@ -61,6 +61,8 @@ class Describer:
     options: Options
     exact_time: Callable[[int], np.datetime64] | None = None
     """A row's, where that is finer than its place has it."""
+    measured: tuple[int, dict[str, Floats]] | None = None
+    """A first row, and from there the true values of channels that were steadied before they were judged."""
 
     def describe(self, group: Group, recent: Recent) -> Described | None:
         """None if the user's options leave it out. Its severity may be under 1."""
@@ -80,6 +82,9 @@ class Describer:
 
         channels, own = _blamed(group, members, span, recent)
         kind, lead = _kind(group, own, _is_noise(span, channels[0], recent))
+        if self.measured and (true := self.measured[1].get(self.channels[lead.channel])) is not None:
+            seen = float(true[max(lead.peak - self.measured[0], 0)])
+            lead = lead if np.isnan(seen) else replace(lead, observed=seen)
         if group.outage is None and not (
             (lead.kind == NOISE or lead.sign in SIGNS[self.options.direction])
             and self.options.is_large_enough(lead.observed, lead.expected)

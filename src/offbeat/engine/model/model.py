@@ -22,10 +22,11 @@ from offbeat.engine.options import Options
 from offbeat.engine.rows.clock import HOUR
 from offbeat.engine.rows.occasions import Occasions
 from offbeat.io import ReadOptions
+from offbeat.io.logs.options import MEASURES, each, is_aggregated, step_of
 from offbeat.io.times.planned import Period
 
 FORMAT = 2
-KEPT_OPTIONS = ("time", "id", "timezone", "day_order")
+KEPT_OPTIONS = ("time", "id", "timezone", "day_order", "every", *MEASURES, "by")
 """The reading options that describe the data, not one file of it, and so hold for later data too."""
 
 
@@ -67,6 +68,11 @@ class Model:
         **reading: Unpack[ReadOptions],
     ) -> Monitor:
         """A monitor for the rows that follow. If the file `state` exists, it carries on from there."""
+        if is_aggregated(self.options) or is_aggregated(reading):
+            raise InputError(
+                "Live rows cannot be aggregated as this model's were; run detect --model on the log instead, "
+                "or fit and watch rows that are already aggregated."
+            )
         options = Options(
             sensitivity,
             direction,
@@ -79,8 +85,10 @@ class Model:
 
     def check(self, series: Series, options: Options) -> tuple[Checked, list[str], dict[str, str]]:
         """The outcome, its notes, and for each channel that could not be checked, its name and why."""
-        options = replace(options, occasions=self.occasions | options.occasions)
-        return check_against(series, self.parts[self._key(series.id)], options)
+        return check_against(series, self.parts[self._key(series.id)], self.with_occasions(options))
+
+    def with_occasions(self, options: Options) -> Options:
+        return replace(options, occasions=self.occasions | options.occasions)
 
     def only(self, *ids: str | None) -> Self:
         """The model of some of its series."""
@@ -92,6 +100,17 @@ class Model:
         """The reading options that are given, and otherwise those that `fit` was given."""
         kept = {name: value for name, value in self.options.items() if name in KEPT_OPTIONS}
         return cast(ReadOptions, kept | {name: value for name, value in given.items() if value is not None})
+
+    def aggregating(self, **given: Unpack[ReadOptions]) -> ReadOptions:
+        """As `reading`, for a table of later rows, which is a log only if the history was one."""
+        reading = self.reading(**given)
+        if not is_aggregated(self.options):
+            return reading if is_aggregated(reading) else reading | {"every": "none"}
+        differs = {name: each(given.get(name)) not in ([], each(self.options.get(name))) for name in MEASURES}
+        differs["every"] = step_of(reading.get("every")) != step_of(self.options.get("every"))
+        if option := next(filter(differs.get, differs), None):
+            raise InputError(f"A model has its own step and measures; leave out --{option}.")
+        return reading | cast(ReadOptions, {name: self.options.get(name) for name in MEASURES})
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file, which replaces an older one only once it is whole."""

@@ -107,6 +107,8 @@ def _cases(mask: Bools, off: Floats, rows: Rows, channel: int, describer: Descri
         return ""
     row = int(np.where(mask, np.abs(off), -1).argmax())
     value, when = rows.values[row, channel], describer.label(row, rows.place(row))
+    if describer.measured and (true := describer.measured[1].get(describer.channels[channel])) is not None:
+        value = true[row - len(rows)]  # these rows end the series
     largest = f"{reasons.two_numbers(value, value - off[row])[0]} at {'row ' * isinstance(when, int)}{when}"
     return f"once, {largest}" if count == 1 else f"{count:,} times; the largest was {largest}"
 

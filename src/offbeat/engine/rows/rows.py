@@ -49,6 +49,10 @@ class Rows:
         places = np.zeros(len(series), PLACE)
         places["source"] = series.input_length
         np.minimum.at(places["source"], series.row_of_input, series.input_rows)
+        if series.events:  # an empty bucket stands at the next row
+            filled = np.flatnonzero(places["source"] < series.input_length)
+            nearest = np.minimum(filled.searchsorted(np.arange(len(series))), len(filled) - 1)
+            places["source"] = places["source"][filled[nearest]]
         places["time"], places["slot"], places["score"] = NO_TIME, np.arange(len(series)), np.nan
         if series.time is not None:
             places["time"] = times = microseconds(series.time)
@@ -115,6 +119,10 @@ def require_rows(series: Series) -> None:
     rows = int((~series.missing).sum(axis=0).max())
     if not rows:
         raise InputError("There are no values to check.")
+    if rows < FEWEST_ROWS and series.events:
+        raise InputError(
+            f"Too few whole buckets to check ({rows}); give {FEWEST_ROWS} or more, or a shorter --every."
+        )
     if len(series) < FEWEST_ROWS <= len(series.input_rows):
         raise InputError(
             f"The {len(series.input_rows):,} rows have only {len(series)} different times; name a finer time "

@@ -1,0 +1,1 @@
+"""Which segments of an aggregated series are behind a change."""
