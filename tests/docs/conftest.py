@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.made_up_logs import log
 from offbeat.research import synthetic
 from tests.prometheus_server import prometheus
 
@@ -34,6 +35,11 @@ def files(tmp_path_factory):
     hosts = pd.concat(today.reset_index().assign(host=f"web-{number}") for number in (16, 17))
     hosts.to_parquet(place("metrics.parquet"), index=False)
     hosts.to_parquet(place("lake"), index=False, partition_cols=["host"])
+
+    flights = log(0, days=70, hourly=10, sizes={"carrier": 4, "origin": 3})
+    flights["time"] -= flights["time"][0].floor("D") - pd.Timestamp("2013-02-01")
+    flights.rename(columns={"amount": "dep_delay"}).to_csv(place("flights.csv.gz"), index=False)
+    log(0, days=3, hourly=20).to_csv(place("orders.csv"), index=False)
 
     drawn = synthetic.inject(history.to_numpy()[:, :1], start=1000)
     labelled = pd.DataFrame({"Data": drawn.values[:, 0], "Label": drawn.labels.astype(int)})
