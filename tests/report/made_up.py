@@ -32,9 +32,8 @@ def checked(rows=2000, channels=("cpu", "memory"), spikes=(1200,), id=None, time
     clock = {"time": time, "step": STEP, "zone": zone} if timed else {}
     series = Series(values, list(channels), np.zeros(values.shape, bool), order, order, rows, id=id, **clock)
     reach = np.full(values.shape, 4.0)
-    bands = Bands(
-        id, list(channels), zone, order, order, np.stack([values, 50 + 0 * reach, 50 - reach, 50 + reach])
-    )
+    baseline = np.stack([values, 50 + 0 * reach, 50 - reach, 50 + reach])
+    bands = Bands(id, list(channels), zone, order, order, baseline, np.zeros(rows, int))
     return Checked(series, scores, incidents, [(row, row + 1) for row in spikes], bands)
 
 

@@ -92,9 +92,11 @@ class Describer:
             return None
         names = self.channels if is_pause else [self.channels[channel] for channel in channels]
         when = reasons.when_usual(recent.seasons[lead.channel], self.label(lead.peak, lead.when))
-        reason = _reason(kind, lead, self.channels[lead.channel], reasons.length_in_words(length), when)
+        subject = reasons.channel(self.channels[lead.channel])
+        reason = _reason(kind, lead, subject, reasons.length_in_words(length), when)
         if len(names) > 1 and not is_pause:
-            others = " and ".join(names[1:]) if len(names) <= 3 else f"{len(names) - 1} other channels"
+            named = " and ".join(map(reasons.channel, names[1:3]))
+            others = named if len(names) <= 3 else f"{len(names) - 1} other channels"
             reason += f"; {others} {'was' if len(names) == 2 else 'were'} also affected"
         observed = None if kind in ("gap", "noise") else lead.observed
         expected = None if kind in ("gap", "noise", "stuck") else lead.expected

@@ -1,6 +1,7 @@
-"""Numbers, times and lengths as a reason gives them."""
+"""Names, numbers, times and lengths as a reason gives them."""
 
 import math
+import re
 from datetime import UTC, datetime, tzinfo
 
 import numpy as np
@@ -21,6 +22,15 @@ MONTHS = [
     "November",
     "December",
 ]
+
+
+def channel(name: str) -> str:
+    """A name that would read as a value says what it is.
+
+    >>> channel("1"), channel("-0.5"), channel("cpu"), channel("5xx")
+    ('channel 1', 'channel -0.5', 'cpu', '5xx')
+    """
+    return f"channel {name}" if re.fullmatch(r"[-+]?\d+([.,]\d+)*", name) else name
 
 
 def two_numbers(observed: float, expected: float) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import tzinfo
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -29,6 +29,8 @@ class Bands:
     times: Ints
     values: Floats
     """(4, rows, channels): observed, expected, lower and upper."""
+    occasions: Ints
+    """Each row's: ORDINARY, HOLIDAY or PLANNED."""
 
     @classmethod
     def of(
@@ -46,16 +48,15 @@ class Bands:
         np.maximum(values[2], channels["floor"], out=values[2], where=expected >= channels["floor"])
         np.minimum(values[3], channels["ceiling"], out=values[3], where=expected <= channels["ceiling"])
         places = rows.places["source"].copy(), rows.places["time"].copy()
-        return cls(describer.series, describer.channels, describer.zone, *places, values)
+        return cls(describer.series, describer.channels, describer.zone, *places, values, rows.places["occasion"].copy())
 
     @classmethod
     def joined(cls, pieces: list[Self]) -> Self:
-        sources, times = (
-            np.concatenate([getattr(one, name) for one in pieces]) for name in ("sources", "times")
-        )
-        return replace(
-            pieces[-1], sources=sources, times=times, values=np.hstack([one.values for one in pieces])
-        )
+        by_row: dict[str, Any] = {
+            name: np.concatenate([getattr(one, name) for one in pieces])
+            for name in ("sources", "times", "occasions")
+        }
+        return replace(pieces[-1], **by_row, values=np.hstack([one.values for one in pieces]))
 
     @property
     def expected(self) -> Floats:
