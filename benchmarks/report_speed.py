@@ -14,7 +14,8 @@ from tests.report.made_up import findings, wide
 
 def one_series(rows, channels, incidents):
     one = wide(channels, rows, spikes=np.linspace(100, rows - 100, incidents).astype(int).tolist())
-    one.expected[:] += np.random.default_rng(2).normal(0, 0.1, (rows, 1))  # a constant would pack too well
+    # A constant baseline would pack too well.
+    one.bands.values[1:] += np.random.default_rng(2).normal(0, 0.1, (3, rows, 1))
     return one
 
 

@@ -51,7 +51,7 @@ def test_a_value_that_is_wrong_only_for_its_time_survives_thinning():
     one.expected[61_234, 0] = 80
     drawn = line(one, 200)
     assert len(drawn.x) <= 200
-    assert drawn.expected[drawn.x == 61_234] == 80
+    assert drawn.baseline[0, drawn.x == 61_234] == 80
 
 
 def test_the_sparkline_keeps_a_spike_marks_its_column_and_is_blank_without_data():

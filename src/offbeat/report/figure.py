@@ -94,11 +94,11 @@ def _add_expected(figure: "Figure", lines: list[Line], first_row: int) -> None:
     style = {"mode": "lines", "line": {"width": 1.8, "color": COLOURS["expected"]}, "zorder": -1}
     style |= {"name": "expected", "legendgroup": "expected"}
     for index, line in enumerate(lines):
-        if line.expected is not None:
+        if line.baseline is not None:
             is_first = len(figure.data) == len(lines)
             x = figure.data[index].x
             figure.add_scatter(
-                x=x, y=line.expected, showlegend=is_first, **style, row=first_row + index, col=1
+                x=x, y=line.baseline[0], showlegend=is_first, **style, row=first_row + index, col=1
             )
 
 

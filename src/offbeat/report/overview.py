@@ -45,7 +45,10 @@ class Timeline:
     @property
     def busiest(self) -> str:
         """The most series at once, in words."""
-        at = int(self.counts.argmax())
+        return self.in_words(int(self.counts.argmax()))
+
+    def in_words(self, at: int) -> str:
+        """One stretch's count and time."""
         start = self.start + at * self.width
         if not self.dates:
             return f"{self.counts[at]:,} series in the {self.width:,.0f} rows from row {start:,.0f}"
@@ -111,6 +114,7 @@ def page_data(findings: Findings, line: Timeline, drawn: list[Checked]) -> dict[
         "start": line.start,
         "width": line.width,
         "counts": line.counts.tolist(),
+        "labels": [line.in_words(at) for at in range(len(line.counts))],
         "rows": rows,
     }
 
@@ -137,7 +141,8 @@ def _sketch(checked: Checked) -> dict[str, str]:
 
     seen = drawn.y[~np.isnan(drawn.y)]
     y = np.interp(drawn.y, [seen.min(), seen.max()], [SKETCH_HEIGHT - 1, 1]) if len(seen) else drawn.y
-    points = " ".join(f"{x:.0f} {y:.0f}" if y == y else "M" for x, y in zip(across(drawn.x), y, strict=True))
+    pairs = zip(across(drawn.x).tolist(), y.tolist(), strict=True)
+    points = " ".join(f"{round(x)} {round(y)}" if y == y else "M" for x, y in pairs)
     marks = np.unique(
         across([axis.shading(incident, series) for incident in checked.incidents]).round(), axis=0
     )

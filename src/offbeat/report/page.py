@@ -5,8 +5,9 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 from offbeat.core.escaping import printable
-from offbeat.report import channel_map, overview, plot_data, thinning, wording
+from offbeat.report import channel_map, listing, overview, plot_data, thinning, wording
 from offbeat.report.lines import COLOURS
+from offbeat.report.packing import packed
 from offbeat.run.findings import Findings
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ MOST_NOTES = 200
 MOST_IN_NOTEBOOK = 20
 TIMELINE_BARS = 180
 # With plotly's 5 MB and the lists, this keeps the page under 10 MB.
-MOST_DATA_BYTES = 4_000_000
+MOST_DATA_BYTES = 4_400_000
 
 
 def report(findings: Findings, title: str) -> str:
@@ -26,12 +27,16 @@ def report(findings: Findings, title: str) -> str:
     failed = wording.unchecked_series(findings)
     is_fleet = len(findings.summaries) + len(failed) > 1
     timeline = overview.timeline(findings, TIMELINE_BARS) if is_fleet else None
-    fleet = timeline and plot_data.packed(overview.page_data(findings, timeline, drawn))
+    fleet = timeline and packed(overview.page_data(findings, timeline, drawn))
     names = wording.series_names(findings)
-    texts = plot_data.packed_series(findings, drawn, entries, MOST_DATA_BYTES - len(fleet or ""))
+    places = {one.series.id: place for place, one in enumerate(drawn)}
+    misses = listing.near_misses(findings, drawn)
+    listed = packed(listing.page_data(findings, entries, misses, places, timeline))
+    room = MOST_DATA_BYTES - len(fleet or "") - len(listed)
+    texts = plot_data.packed_series(findings, drawn, entries + misses, room)
     data = {
-        "colours": COLOURS,
-        "map": {"key": channel_map.KEY, "mostRows": channel_map.MOST_ROWS},
+        "map": {"key": [words for words, _ in channel_map.KEY], "mostRows": channel_map.MOST_ROWS},
+        "list": listed,
         "fleet": fleet,
         "series": [{"id": names[one.series.id], "packed": t} for one, t in zip(drawn, texts, strict=True)],
     }
@@ -40,7 +45,9 @@ def report(findings: Findings, title: str) -> str:
         findings,
         entries,
         title=title,
-        drawn={one.series.id: place for place, one in enumerate(drawn)},
+        misses=misses,
+        drawn=places,
+        colours=COLOURS | {f"map-{code}": colour for code, (_, colour) in enumerate(channel_map.KEY)},
         failed=len(failed),
         troubled=sum(bool(summary.incidents) for summary in findings.summaries),
         timeline=timeline,
@@ -96,5 +103,7 @@ def _templates() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(printable=printable, counted=wording.counted, number="{:,}".format)
+    templates.filters.update(
+        printable=printable, counted=wording.counted, number="{:,}".format, address=listing.address
+    )
     return templates

@@ -1,20 +1,20 @@
 """The numbers behind the page's plots, within a fixed size."""
 
-import base64
-import json
-import zlib
 from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
-from offbeat.core.arrays import Floats, thinned
+from offbeat.core.arrays import Floats, runs, thinned
 from offbeat.core.escaping import for_plotly, printable
 from offbeat.core.series import Series
 from offbeat.engine.detection import Checked
+from offbeat.engine.incidents import reasons
 from offbeat.engine.incidents.incident import Incident
-from offbeat.report import axis, channel_map, wording
-from offbeat.report.lines import MOST_CHANNELS, Line, Lines
+from offbeat.engine.rows.rows import HOLIDAY, PLANNED
+from offbeat.report import axis, channel_map, listing, wording
+from offbeat.report.lines import MOST_CHANNELS, Line, Lines, Shared
+from offbeat.report.packing import ALL_DIGITS, Numbers, packed
 from offbeat.report.wording import ListedIncident
 from offbeat.run.findings import Findings
 
@@ -22,6 +22,8 @@ POINTS = 360_000
 MOST_OVERVIEW_POINTS = 20_000
 MOST_DETAIL_POINTS = 4000
 FEWEST_POINTS = 24
+WIDEST_MARGIN = 150
+MOST_OCCASIONS = 1000
 CELLS_PER_POINT = 8
 """A cell of the map takes this much less room than a point of a line."""
 MOST_MAP_CELLS = 4000
@@ -43,11 +45,6 @@ def drawn_series(findings: Findings, entries: list[ListedIncident]) -> list[Chec
     return list(troubled | others)[: max(MOST_SERIES, len(troubled))]
 
 
-def packed(data: Any) -> str:
-    """As compressed JSON in Base64, which can hold nothing that would end a script element."""
-    return base64.b64encode(zlib.compress(json.dumps(data, separators=(",", ":")).encode(), 2)).decode()
-
-
 def packed_series(
     findings: Findings, drawn: list[Checked], entries: list[ListedIncident], most_bytes: int
 ) -> list[str]:
@@ -58,14 +55,17 @@ def packed_series(
     shares = _channels_of_each(drawn)
     lines, unlisted = sum(shares) + len(drawn), MOST_UNLISTED // len(drawn)
     close_ups = sum(len(_blamed(entry)) + 1 for one in drawn for entry in own[one.series.id])
+    spans = [[entry.span for entry in own[one.series.id]] for one in drawn]
     points = POINTS
     while True:
-        detail = int(np.clip(points // 2 // max(1, close_ups), FEWEST_POINTS, MOST_DETAIL_POINTS))
-        overview = int(np.clip((points - detail * close_ups) // lines, FEWEST_POINTS, MOST_OVERVIEW_POINTS))
-        texts = [
-            packed(_series(findings, Lines(one, overview, detail), own[one.series.id], share, unlisted))
-            for one, share in zip(drawn, shares, strict=True)
-        ]
+        most, margin, shared = _shared_room(spans, shares, points // 3)
+        detail = int(np.clip((points - shared) // 2 // max(1, close_ups), FEWEST_POINTS, MOST_DETAIL_POINTS))
+        rest = points - shared - detail * close_ups
+        overview = int(np.clip(rest // lines, FEWEST_POINTS, MOST_OVERVIEW_POINTS))
+        texts = []
+        for one, share, its_spans in zip(drawn, shares, spans, strict=True):
+            its_lines = Lines(one, overview, detail, Shared(its_spans, most, margin))
+            texts.append(packed(_series(findings, its_lines, own[one.series.id], share, unlisted)))
         size = sum(map(len, texts))
         if size <= most_bytes or points < POINTS / 10:
             return texts
@@ -77,6 +77,20 @@ def _channels_of_each(drawn: list[Checked]) -> list[int]:
     share = max(MOST_LINES // len(drawn), channel_map.MOST_ROWS)
     wanted = np.minimum([len(one.series.channels) for one in drawn], share)
     return np.where(np.cumsum(wanted) <= MOST_LINES, wanted, 1).tolist()
+
+
+def _shared_room(
+    spans: list[list[tuple[int, int]]], channels: list[int], points: int
+) -> tuple[int, int, int]:
+    """`Shared.most` and `Shared.margin` for each series' spans in all its lines, and the `points` used."""
+    lengths = np.array([stop - start for own in spans for start, stop in own], int)
+    lines = np.repeat(np.add(channels, 1), [len(own) for own in spans])
+    most = MOST_DETAIL_POINTS
+    while (used := int(lines @ np.minimum(lengths, most))) > points:
+        most = most * 3 // 4
+    sides = 2 * int(lines.sum())
+    margin = min(WIDEST_MARGIN, (points - used) // max(1, 2 * sides))
+    return most, margin, used + margin * sides
 
 
 def _blamed(entry: ListedIncident) -> list[str]:
@@ -110,13 +124,15 @@ def _series(
         line = lines.channel(column_of[name], spans, name not in unchecked)
         channels.append(_line(name, line))
     first = order[: CHANNELS_UNDER_MAP if whole else MOST_CHANNELS]
-    listed = {entry.index for entry in entries}
+    listed = {entry.index for entry in entries if entry.incident.severity >= 1}
     unlisted = [incident for index, incident in enumerate(checked.incidents) if index not in listed]
     unlisted = sorted(unlisted, key=lambda incident: -incident.severity)[:most_unlisted]
+    unlisted += [miss for miss in checked.near_misses if all(miss != entry.incident for entry in entries)]
     return {
         "dates": axis.has_dates(series),
         "axisTitle": for_plotly(axis.title(series)),
         "range": [lines.x.min(), lines.x.max()],
+        "occasions": {"holiday": _periods(lines, HOLIDAY), "planned": _periods(lines, PLANNED)},
         "thinned": len(series) > lines.points,
         "channelCount": len(series.channels),
         "channels": channels,
@@ -126,15 +142,22 @@ def _series(
         + [_marks(incident, series, place) for incident in unlisted],
         "map": whole
         and {
-            "edges": np.diff(whole.edges, prepend=0).tolist(),
+            "edges": Numbers(np.diff(whole.edges, prepend=0)),
             "rows": [row.tobytes().decode() for row in whole.codes[columns] + ord("a")],
         },
     }
 
 
+def _periods(lines: Lines, occasion: int) -> list[list[float]]:
+    """From the first row of each to the row that follows it."""
+    starts, stops = runs(lines.checked.bands.occasions == occasion)
+    return lines.x[np.c_[starts, np.minimum(stops, len(lines.x) - 1)][:MOST_OCCASIONS]].tolist()
+
+
 def _marks(incident: Incident, series: Series, place: dict[str, int]) -> dict[str, Any]:
     first, others = incident.channels[:CHANNELS_PER_INCIDENT], incident.channels[CHANNELS_PER_INCIDENT:]
     return {
+        "severity": incident.severity,
         "shade": axis.shading(incident, series),
         "channels": [place[name] for name in first if name in place],
         "otherChannels": [place[name] for name in others if name in place],
@@ -154,25 +177,28 @@ def _incident(entry: ListedIncident, lines: Lines, place: dict[str, int]) -> dic
             row = rows[np.abs(checked.expected[rows, column] - incident.expected).argmin()]
             peak = {"x": x[row], "observed": incident.observed, "expected": incident.expected}
     view = [min(around.min(), marks["shade"][0]), max(around.max(), marks["shade"][1])]
-    return marks | {"number": entry.number, "view": view, "peak": peak}
+    own = {"place": listing.address(entry), "number": entry.number, "view": view, "peak": peak}
+    return marks | own | {"isWhole": lines.shared.is_whole(entry.span)}
 
 
 def _line(name: str, line: Line) -> dict[str, Any]:
-    """Short to write: steps between whole milliseconds or rows, and only the digits that a plot can use."""
-    seen = np.sort(thinned(line.y[~np.isnan(line.y)]))
-    low, high = seen[[len(seen) // 4, -1 - len(seen) // 4]] if len(seen) else (0, 0)
-    digits = min(17, 6 + int(np.log10(max(abs(low), abs(high)) / (high - low)))) if high > low else 12
+    """Short to pack: steps between whole milliseconds or rows, and the band as its reach on either side."""
+    seen, baseline = line.y[~np.isnan(line.y)], line.baseline
+    digits, are_counts = _digits(seen), (np.round(seen) == seen).all()
     return {
         "name": printable(name),
-        "label": for_plotly(name),
+        "label": printable(reasons.channel(name)),
         "remark": line.remark,
-        "steps": np.diff(np.round(line.x).astype(np.int64), prepend=0).tolist(),
-        "y": _numbers(line.y, digits),
-        "expected": None if line.expected is None else _numbers(line.expected, digits - 2),
+        "steps": Numbers(np.diff(np.round(line.x), prepend=0)),
+        "y": Numbers(line.y, ALL_DIGITS if are_counts else digits),
+        "expected": None if baseline is None else Numbers(baseline[0], digits - 2),
+        "reach": None if baseline is None else Numbers(np.abs(baseline[1:] - baseline[0]).ravel(), 3),
         "blanks": line.blanks.tolist(),
     }
 
 
-def _numbers(values: Floats, digits: int) -> str:
-    """One format call is several times as fast as rounding each and then writing JSON."""
-    return f"%.{digits}g," * len(values) % tuple(values.tolist())
+def _digits(values: Floats) -> int:
+    """Enough to give six of the differences between usual values."""
+    seen = np.sort(thinned(values))
+    low, high = seen[[len(seen) // 4, -1 - len(seen) // 4]] if len(seen) else (0, 0)
+    return min(ALL_DIGITS, 6 + int(np.log10(max(abs(low), abs(high)) / (high - low)))) if high > low else 12

@@ -13,26 +13,26 @@ def extremes(values: Floats, points: int) -> Ints:
     if len(values) <= points:
         return np.arange(len(values))
     size = -(-len(values) // max(1, points // 2 - 1))
-    stretches = np.pad(values, (0, -len(values) % size), "edge").reshape(-1, size)
-    starts = np.arange(len(stretches)) * size
-    return np.unique(
-        np.r_[0, starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1), len(values) - 1]
-    )
+    stretches = np.concatenate([values, values[-1:].repeat(-len(values) % size)]).reshape(-1, size)
+    starts, is_kept = np.arange(0, stretches.size, size), np.zeros(len(values), bool)
+    for rows in 0, starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1), -1:
+        is_kept[rows] = True
+    return np.flatnonzero(is_kept)
 
 
 def rows_to_draw(
-    signals: Sequence[Floats], missing: Bools, points: int, spans: Iterable[tuple[int, int]], detail: int
+    signals: Sequence[Floats], missing: Bools, points: int, close_ups: Iterable[tuple[tuple[int, int], int]]
 ) -> Ints:
-    """About `points` rows that keep every signal's extremes, and `detail` more around each span.
+    """About `points` rows that keep every signal's extremes, and so many more around each close-up's span.
 
-    Missing rows are never among them.
+    They are in no order, and may repeat. Missing rows are never among them.
     """
     present = np.flatnonzero(~missing)
     if len(present) <= points:
         return present
     signals = [np.ascontiguousarray(y) if len(present) == len(y) else y[present] for y in signals]
     parts = [(0, len(present), points)]
-    for span in spans:
+    for span, detail in close_ups:
         start, stop = np.searchsorted(present, span)
         margin = max((detail - (stop - start)) // 2, 0)
         parts.append((max(0, start - margin), min(len(present), stop + margin), detail))
@@ -41,7 +41,7 @@ def rows_to_draw(
         for first, last, most in parts
         for y in signals
     ]
-    return present[np.unique(np.concatenate(kept))]
+    return present[np.concatenate(kept)]
 
 
 def sparkline(checked: Checked, width: int) -> tuple[Floats, Bools]:

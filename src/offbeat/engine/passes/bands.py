@@ -48,7 +48,14 @@ class Bands:
         np.maximum(values[2], channels["floor"], out=values[2], where=expected >= channels["floor"])
         np.minimum(values[3], channels["ceiling"], out=values[3], where=expected <= channels["ceiling"])
         places = rows.places["source"].copy(), rows.places["time"].copy()
-        return cls(describer.series, describer.channels, describer.zone, *places, values, rows.places["occasion"].copy())
+        return cls(
+            describer.series,
+            describer.channels,
+            describer.zone,
+            *places,
+            values,
+            rows.places["occasion"].copy(),
+        )
 
     @classmethod
     def joined(cls, pieces: list[Self]) -> Self:

@@ -1,23 +1,26 @@
 "use strict";
-// Unpacks the page's data. Positions are milliseconds or row numbers.
+// Unpacks the page's data, as packing.py wrote it. Positions are milliseconds or row numbers.
 
 const byId = (id) => document.getElementById(id);
 const report = JSON.parse(byId("data").textContent);
-const colours = report.colours;
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 || noun.endsWith("s") ? "" : "s"}`;
+const number = (count) => count.toLocaleString("en");
+const counted = (count, noun) => `${number(count)} ${noun}${count === 1 || noun.endsWith("s") ? "" : "s"}`;
 
-// Dates go to plotly as text, because it would shift numbers into the reader's time zone.
-const toAxis = (series, x) => (series.dates ? new Date(x).toISOString().slice(0, -1) : x);
-
-function fromAxis(series, value) {
-  if (!series.dates) return value;
-  const [year, month = 1, day = 1, hour = 0, minute = 0, second = 0] = value.split(/[-T :]/).map(Number);
-  return Date.UTC(year, month - 1, day, hour, minute) + second * 1000;
+function decode(bytes, [start, stop, count, digits]) {
+  const double = new DataView(new ArrayBuffer(8));
+  return Array.from({ length: count }, (_, i) => {
+    for (let at = start + i, byte = 0; at < stop; at += count) double.setUint8(byte++, bytes[at]);
+    return digits < 17 ? Number(double.getFloat64(0).toPrecision(digits)) : double.getFloat64(0);
+  });
 }
 
-function unpack(text) {
-  const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+// Each array of numbers becomes a function that decodes it, since most are never drawn.
+async function unpack(text) {
+  const packed = new Blob([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))]);
+  const bytes = new Uint8Array(await new Response(packed.stream().pipeThrough(new DecompressionStream("deflate"))).arrayBuffer());
+  const end = bytes.indexOf(0);
+  const revive = (_, value) => (value?.planes ? () => decode(bytes.subarray(end + 1), value.planes) : value);
+  return JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)), revive);
 }
 
 function runningTotal(steps) {
@@ -28,28 +31,30 @@ function runningTotal(steps) {
 function loadSeries(index) {
   const series = report.series[index];
   return (series.loaded ??= unpack(series.packed).then((rest) => {
-    if (rest.map) rest.map.edges = runningTotal(rest.map.edges);
+    if (rest.map) rest.map.edges = runningTotal(rest.map.edges());
     return Object.assign(series, rest, { index });
   }));
 }
 
 function loadLine(series, line) {
-  if (!line.x) {
-    const numbers = (text) => text.split(",").slice(0, -1).map(Number);
-    line.x = runningTotal(line.steps);
-    line.onAxis = line.x.map((x) => toAxis(series, x));
-    line.y = numbers(line.y);
-    line.expected &&= numbers(line.expected);
+  if (line.x) return line;
+  line.x = runningTotal(line.steps());
+  line.onAxis = line.x.map((x) => toAxis(series, x));
+  line.y = line.y();
+  if (line.expected) {
+    const reach = line.reach();
+    line.expected = line.expected();
+    line.lower = line.expected.map((value, i) => value - reach[i]);
+    line.upper = line.expected.map((value, i) => value + reach[line.x.length + i]);
   }
   return line;
 }
 
-const axisStyle = { gridcolor: colours.grid, zeroline: false, ticks: "", automargin: true, tickfont: { size: 11, color: colours.score } };
-const font = { family: getComputedStyle(document.body).fontFamily, color: colours.text };
+// Dates go to plotly as text, because it would shift numbers into the reader's time zone.
+const toAxis = (series, x) => (series.dates ? new Date(x).toISOString().slice(0, -1) : x);
 
-function timeAxis(series, range) {
-  return {
-    ...axisStyle, type: series.dates ? "date" : "linear", range: range.map((x) => toAxis(series, x)),
-    title: { text: series.axisTitle, font: { size: 11 } }, ...(series.dates ? {} : { tickformat: ",d" }),
-  };
+function fromAxis(series, value) {
+  if (!series.dates) return Number(value);
+  const [year, month = 1, day = 1, hour = 0, minute = 0, second = 0] = value.split(/[-T :]/).map(Number);
+  return Date.UTC(year, month - 1, day, hour, minute) + Math.round(second * 1000);
 }

@@ -3,12 +3,12 @@
 
 const ROWS_AT_A_TIME = 60;
 const GROUPS = {
-  all: () => true,
   troubled: (row) => row.incidents > 0,
   calm: (row) => row.incidents === 0,
   failed: (row) => row.incidents === undefined,
 };
-let fleet, matching, group = "all";
+const tiles = [...document.querySelectorAll("[data-group]")];
+let fleet, matching = [];
 
 function seriesRow(row) {
   const element = byId("row").content.firstElementChild.cloneNode(true);
@@ -20,61 +20,53 @@ function seriesRow(row) {
   part(".severity").classList.add(failed ? "unchecked" : `grade-${row.grade}`);
   part(".why").textContent = row.why ?? (row.sketch ? "" : "not plotted");
   if (row.sketch) {
-    element.href = `#series-${row.drawn + 1}`;
+    element.href = addressOf({ place: `series-${row.drawn + 1}`, only: row.drawn + 1 });
+    onPlainClick(element, () => goToSeries(row.drawn));
     for (const name of ["line", "marks"]) part(`.${name}`).setAttribute("d", row.sketch[name]);
   } else part("svg").remove();
   return element;
 }
 
-function addRows() {
-  const shown = byId("rows").childElementCount;
-  byId("rows").append(...matching.slice(shown, shown + ROWS_AT_A_TIME).map(seriesRow));
+// Thousands of rows would be slow to lay out, so they are made as they are needed.
+function makeRows(count) {
+  byId("rows").append(...matching.slice(byId("rows").childElementCount, count).map(seriesRow));
 }
 
-function arrangeSeries() {
-  const wanted = byId("find").value.toLowerCase();
-  const inTime = (row) => chosenStretch === null || row.stretches?.some(isDuringChoice);
-  matching = fleet.rows.filter((row) => GROUPS[group](row) && inTime(row) && row.name.toLowerCase().includes(wanted));
-  const narrowed = matching.length < fleet.rows.length;
-  byId("matching").textContent = narrowed ? `${matching.length.toLocaleString("en")} of ${fleet.rows.length.toLocaleString("en")}` : "worst first";
-  for (const tile of document.querySelectorAll("[data-group]")) tile.setAttribute("aria-pressed", group !== "all" && tile.dataset.group === group);
-  byId("rows").replaceChildren();
-  addRows();
+function focusSeries(index) {
+  const at = matching.findIndex((row) => row.drawn === index);
+  makeRows(at + ROWS_AT_A_TIME);
+  (byId("rows").children[at] ?? byId("find")).focus();
 }
 
-function drawTimeline() {
-  const { start, width, counts } = fleet;
-  byId("any-time").hidden = chosenStretch === null;
-  const bars = {
-    type: "bar", x: counts.map((_, i) => toAxis(fleet, start + i * width)), y: counts, offset: 0, width: width * 0.9,
-    marker: { color: counts.map((_, i) => (chosenStretch === null || i === chosenStretch ? colours.incident : colours.missing)) },
-    hovertemplate: "%{y:,} series<extra></extra>",
-  };
-  const layout = {
-    height: 170, margin: { l: 50, r: 14, t: 6, b: 40 }, font, hovermode: "x", dragmode: false,
-    xaxis: { ...timeAxis(fleet, [start, start + counts.length * width]), fixedrange: true },
-    yaxis: { ...axisStyle, fixedrange: true, ticklabelstandoff: 4, ...(Math.max(...counts) < 5 ? { dtick: 1 } : { nticks: 4 }) },
-  };
-  return Plotly.react("timeline", [bars], layout, { responsive: true, displayModeBar: false });
+function showOverview(choices) {
+  const { find = "" } = choices;
+  const [bar, tile] = [chosenBar(choices), tiles.find((one) => one.dataset.group === choices.group)];
+  const isWanted = (row) =>
+    (!tile || GROUPS[choices.group](row)) &&
+    (bar === null || row.stretches?.some((stretch) => isDuring(bar, stretch))) &&
+    row.name.toLowerCase().includes(find.trim().toLowerCase());
+  const wanted = fleet.rows.filter(isWanted);
+  if (wanted.length !== matching.length || wanted.some((row, i) => row !== matching[i])) byId("rows").replaceChildren();
+  matching = wanted;
+  makeRows(onPaper() ? Infinity : ROWS_AT_A_TIME);
+  setTabStop(byId("rows"), document.activeElement);
+
+  if (byId("find").value !== find) byId("find").value = find;
+  for (const one of tiles) one.setAttribute("aria-pressed", one === tile);
+  const filters = [tile?.lastChild.textContent, bar !== null && fleet.labels[bar].replace(/.*? in /, "in "), find && `named “${find}”`].filter(Boolean);
+  byId("matching").textContent = filters.length ? `${number(matching.length)} of ${number(fleet.rows.length)}: ${filters.join(", ")}` : "worst first";
+  if (timeline) showTimeline(bar);
 }
 
-function choose(newGroup, stretch) {
-  [group, chosenStretch] = [newGroup, stretch];
-  arrangeList();
-  arrangeSeries();
-  if (byId("timeline")) drawTimeline();
-}
-
-async function startOverview() {
+async function loadFleet() {
   fleet = await unpack(report.fleet);
-  arrangeSeries();
-  byId("find").oninput = arrangeSeries;
-  byId("rows").onscroll = ({ target }) => target.scrollTop + 2 * target.clientHeight > target.scrollHeight && addRows();
-  for (const tile of document.querySelectorAll("[data-group]")) {
-    tile.onclick = () => choose(tile.dataset.group === group ? "all" : tile.dataset.group, null);
+  const rows = byId("rows");
+  rows.onscroll = () => rows.scrollTop + 2 * rows.clientHeight > rows.scrollHeight && makeRows(rows.childElementCount + ROWS_AT_A_TIME);
+  useArrowKeys(rows);
+  byId("find").oninput = ({ target }) => choose({ find: target.value || null });
+  for (const tile of tiles) {
+    tile.onclick = () => choose({ group: tile.dataset.group === readAddress().group ? null : tile.dataset.group, bar: null });
   }
-  if (!byId("timeline")) return;
-  byId("any-time").onclick = () => choose(group, null);
-  const timeline = await drawTimeline();
-  timeline.on("plotly_click", ({ points: [{ pointNumber }] }) => choose("all", pointNumber === chosenStretch ? null : pointNumber));
+  onPlainClick(byId("all-series"), () => go("fleet", { only: null }));
+  if (timeline) listenToTimeline();
 }

@@ -1,34 +1,91 @@
 "use strict";
-// The list of incidents: its order, its filters and the arrow keys.
+// The list of incidents and near misses: its order, its filters and its CSV.
 
-const links = Array.from(document.querySelectorAll(".incident"));
-// The bar of a fleet's timeline that the lists are narrowed to.
-let chosenStretch = null;
-const isDuringChoice = ([first, last]) => first <= chosenStretch && chosenStretch <= last;
+let listing, listed = [];
 
-function arrangeList() {
+async function loadList() {
+  listing = await unpack(report.list);
+  const links = document.querySelectorAll("#list .incident");
+  listing.items.forEach((item, i) => {
+    const link = links[i];
+    const names = [...item.channels, link.querySelector(".series .name")?.textContent ?? "", link.querySelector(".number")?.textContent ?? ""];
+    Object.assign(item, { link, names: names.map((name) => name.toLowerCase()), text: `${link.textContent} ${item.channels.join(" ")}`.toLowerCase() });
+    if (link.hash) onPlainClick(link, () => go(item.place).then(() => byId("view").scrollIntoView({ block: isBeside() ? "nearest" : "start" })));
+  });
+  const names = [...listing.channels, ...report.series.map(({ id }) => id)].map((name) => name.toLowerCase());
+  listing.names = new Set([...names, ...listing.items.flatMap((item) => item.names)]);
   if (!links.length) return;
-  const wanted = byId("filter")?.value.toLowerCase() ?? "";
-  const key = (link) => (byId("order").value === "severity" ? -link.dataset.severity : +link.dataset.time);
-  links.sort((a, b) => key(a) - key(b));
-  for (const link of links) {
-    const inTime = chosenStretch === null || isDuringChoice(link.dataset.stretch?.split(",").map(Number) ?? []);
-    link.hidden = !inTime || !link.textContent.toLowerCase().includes(wanted);
+  useArrowKeys(byId("list"), (link) => link.hash && choose(arrivalAt(link.hash.slice(1))));
+  byId("filter").oninput = ({ target }) => choose({ filter: target.value || null });
+  byId("order").onchange = ({ target }) => choose({ order: target.value });
+  byId("copy").hidden = !navigator.clipboard;
+  byId("copy").onclick = copyCsv;
+  byId("download").onclick = downloadCsv;
+  for (const chip of document.querySelectorAll("[data-clears]")) {
+    chip.onclick = () => choose({ [chip.dataset.clears]: null }).then(() => byId("listed").focus());
   }
-  byId("none-listed").hidden = links.some((link) => !link.hidden);
-  byId("list").replaceChildren(...links);
 }
 
-if (links.length) {
-  arrangeList();
-  byId("order").onchange = arrangeList;
-  byId("filter")?.addEventListener("input", arrangeList);
-  byId("list").onkeydown = (event) => {
-    const listed = links.filter((link) => !link.hidden && link.hash);
-    const next = listed[listed.indexOf(event.target) + { ArrowDown: 1, ArrowUp: -1 }[event.key]];
-    if (!next) return;
-    event.preventDefault();
-    next.focus();
-    next.click();
-  };
+const isBeside = () => getComputedStyle(byId("incidents")).position === "sticky";
+
+// Every word must match. A whole name matches only itself, so that Cl does not find Cl_2, nor host-1 host-10.
+function matcher(filter) {
+  const whole = filter.trim().toLowerCase();
+  const words = listing.names.has(whole) ? [whole] : whole.split(/\s+/);
+  return (item) => words.every((word) => !word || (listing.names.has(word) ? item.names.includes(word) : item.text.includes(word)));
+}
+
+function showChip(key, text) {
+  const chip = document.querySelector(`[data-clears=${key}]`);
+  chip.hidden = !text;
+  chip.textContent = text ?? "";
+}
+
+function showList(choices, current) {
+  if (!listing.items.length) return;
+  const { filter = "" } = choices;
+  const only = report.series[choices.only - 1];
+  // One series' incidents are listed for all times.
+  const bar = only ? null : chosenBar(choices);
+  const matches = matcher(filter);
+  const order = byId("order");
+  order.value = ["time", "severity"].includes(choices.order) ? choices.order : order.querySelector("[selected]").value;
+  if (byId("filter").value !== filter) byId("filter").value = filter;
+  for (const item of listing.items) {
+    const isWanted = matches(item) && (!only || report.series[item.series] === only) && (bar === null || isDuring(bar, item.stretch));
+    item.link.hidden = !isWanted;
+    item.link.setAttribute("aria-current", item === current);
+  }
+  const incidents = listing.items.filter((item) => !isNearMiss(item));
+  incidents.sort((a, b) => (order.value === "time" ? a.time - b.time : b.severity - a.severity));
+  // Moving a link takes the focus from it, so they move only when their order changes.
+  if (incidents.some(({ link }, i) => byId("list").children[i] !== link)) byId("list").prepend(...incidents.map(({ link }) => link));
+  listed = incidents.filter(({ link }) => !link.hidden);
+
+  byId("count").textContent = listed.length < incidents.length ? `${number(listed.length)} of ${number(incidents.length)}` : number(incidents.length);
+  showChip("only", only && `Series: ${only.id || "(no id)"}`);
+  showChip("bar", bar === null ? null : `Time: ${fleet.labels[bar].replace(/.*? in /, "")}`);
+  byId("filter-used").textContent = filter && `Filter: ${filter}`;
+  byId("none-listed").hidden = listed.length > 0 || !incidents.length;
+  byId("near").hidden = listing.items.every((item) => !isNearMiss(item) || item.link.hidden);
+  byId("export").hidden = !listed.length;
+  byId("exported").textContent = "";
+  if (!byId("list").contains(document.activeElement)) setTabStop(byId("list"), current?.link);
+  if (current && !current.link.hidden) {
+    const [list, { offsetTop, offsetHeight }] = [byId("list"), current.link];
+    list.scrollTop = Math.min(offsetTop, Math.max(list.scrollTop, offsetTop + offsetHeight - list.clientHeight));
+  }
+}
+
+const listedAsCsv = () => listing.csvHeader + listed.map((item) => item.csv).join("");
+
+async function copyCsv() {
+  const copied = () => `Copied ${counted(listed.length, "incident")}.`;
+  byId("exported").textContent = await navigator.clipboard.writeText(listedAsCsv()).then(copied, () => "The browser refused; download it instead.");
+}
+
+function downloadCsv() {
+  const href = URL.createObjectURL(new Blob([listedAsCsv()], { type: "text/csv;charset=utf-8" }));
+  Object.assign(document.createElement("a"), { href, download: "incidents.csv" }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

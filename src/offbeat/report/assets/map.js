@@ -53,12 +53,6 @@ function mapRows(view, columns, incidents) {
   return { rows: [...own.map((channel) => [channel]), all.slice(most - 1)], foldable };
 }
 
-function shortened({ name, label }) {
-  if (name.length <= 26) return label;
-  const characters = label.match(/&[#\w]+;|./gsu);
-  return `${characters.slice(0, 10).join("")}…${characters.slice(-15).join("")}`;
-}
-
 // A box around each incident in the rows that it blames. Boxes that would overlap become one.
 function outlines(view, rows, incidents, margin) {
   const rowOf = new Map(rows.flatMap((channels, row) => channels.map((channel) => [channel, row])));
@@ -74,14 +68,15 @@ function outlines(view, rows, incidents, margin) {
   return {
     x: boxes.flat().flatMap(([left, right]) => [...[left, right, right, left, left].map((x) => toAxis(view.series, x)), null]),
     y: boxes.flatMap((own, row) => own.flatMap(() => [row - 0.46, row - 0.46, row + 0.46, row + 0.46, row - 0.46, null])),
-    mode: "lines", hoverinfo: "skip", line: { width: 1, color: colours.text },
+    mode: "lines", hoverinfo: "skip", line: { width: 1, color: colour("text") },
   };
 }
 
-function channelMap(view, incidents, pixels) {
+function channelMap(view, incidents, plotWidth) {
   const { series, range } = view;
   const { key } = report.map;
-  const count = Math.max(20, Math.round(pixels / COLUMN_PIXELS));
+  const labelPixels = Math.min(170, plotWidth * 0.28);
+  const count = Math.max(20, Math.round((plotWidth - 110) / COLUMN_PIXELS));
   const width = (range[1] - range[0]) / count;
   const columns = mapColumns(series.map, range, count);
   const { rows, foldable } = mapRows(view, columns, incidents);
@@ -91,27 +86,28 @@ function channelMap(view, incidents, pixels) {
   const z = rows.map((channels) =>
     eachColumn((column) => channels.reduce((code, channel) => pooled(code, columns[channel][column]), -1)),
   );
+  const names = series.channels.map((line) => forPlotly(line.label));
   const heatmap = {
     type: "heatmap", x: eachColumn((column) => toAxis(series, range[0] + (column + 0.5) * width)),
     z: z.map((codes) => codes.map((code) => (code < 0 ? null : code))),
     text: z.map((codes, row) =>
-      codes.map((code, column) => `<b>${series.channels[channelAt(row, column)].label}</b><br>${key[code]?.[0]}`),
+      codes.map((code, column) => `<b>${names[channelAt(row, column)]}</b><br>${key[code]}`),
     ),
     zmin: -0.5, zmax: key.length - 0.5, showscale: false, ygap: 1, hoverongaps: false,
-    colorscale: key.flatMap(([, colour], code) => [[code / key.length, colour], [(code + 1) / key.length, colour]]),
+    colorscale: key.flatMap((_, code) => [code, code + 1].map((end) => [end / key.length, colour(`map-${code}`)])),
     hovertemplate: "%{text}<br>%{x}<extra></extra>",
   };
   const ticktext = rows.map(([channel, ...others]) => {
     if (others.length) return `<i>${others.length + 1} others</i>`;
-    const label = shortened(series.channels[channel]);
-    return view.channels.includes(channel) ? `<span style="color:${colours.line}"><b>${label}</b></span>` : label;
+    const label = shortLabel(series, series.channels[channel].label, labelPixels, 10);
+    return view.channels.includes(channel) ? `<span style="color:${colour("line")}"><b>${label}</b></span>` : label;
   });
   return {
-    rows, foldable, channelAt, height: rows.length * (rows.length > 20 ? 11 : 15),
+    rows, foldable, channelAt, labelPixels, height: rows.length * (rows.length > 20 ? 11 : 15),
     traces: [heatmap, outlines(view, rows, incidents, width)],
     axis: {
-      ...axisStyle, fixedrange: true, showgrid: false, range: [rows.length - 0.5, -0.5], ticklabelstandoff: 4,
-      tickvals: rows.map((_, row) => row), ticktext, tickfont: { size: 10, color: colours.score },
+      ...axisStyle(), fixedrange: true, showgrid: false, range: [rows.length - 0.5, -0.5], ticklabelstandoff: 4,
+      tickvals: rows.map((_, row) => row), ticktext, tickfont: { size: 10, color: colour("faint") },
     },
   };
 }
