@@ -1,26 +1,16 @@
 import re
-import shutil
 from dataclasses import replace
 from itertools import product
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from offbeat.report.channel_map import KEY, MOST_ROWS, NO_DATA, by_interest, pooled
 from offbeat.report.page import report as as_page
 from tests.report.made_up import checked, findings, wide
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if program is None:
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        expect.set_options(timeout=60_000)  # for a loaded machine
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+from tests.report.pages import click_in_plot, labels, traces, x_range
 
 
 @pytest.fixture
@@ -57,48 +47,15 @@ def visit(page, report):
     assert errors == []
 
 
-def labels(page):
-    return page.locator("#plot .annotation-text").filter(has_not_text="observed")
-
-
-def traces(page, name):
-    return page.evaluate("name => plot.data.filter(t => t.name === name).map(({x, y}) => [x, y])", name)
-
-
 def the_map(page):
     """Its rows' names, and its codes."""
     names = page.locator("#plot .ytick").all_text_contents()
     return names, np.array(page.evaluate("plot.data[0].z"), float)
 
 
-def click_in_plot(page, across, down):
-    """At these shares of the first plot's width and height."""
-    box = page.locator("#plot .nsewdrag").first.bounding_box()
-    x, y = box["x"] + box["width"] * across, box["y"] + box["height"] * down
-    page.mouse.move(x, y)
-    expect(page.locator("#plot .hovertext").first).to_be_visible()
-    page.mouse.click(x, y)
-
-
 def click_map(page, row, column):
     rows, columns = the_map(page)[1].shape
     click_in_plot(page, (column + 0.5) / columns, (row + 0.5) / rows)
-
-
-def x_range(page):
-    return np.array(page.evaluate("plot.layout.xaxis.range"), "datetime64[ms]")
-
-
-def test_it_draws_under_its_own_security_policy(browser, report):
-    report.write_text(as_page(findings(checked()), "Test"), "utf-8")
-    page, messages = browser.new_page(offline=True), []
-    page.on("console", lambda message: messages.append(message.text))
-    page.on("pageerror", lambda error: messages.append(error))
-    page.goto(report.as_uri())
-    expect(page.locator("#plot .js-line")).to_have_count(5)
-    expect(labels(page)).to_have_text(["cpu", "memory", "score"])
-    assert messages == []
-    page.close()
 
 
 def test_an_incident_leads_to_its_channels_with_its_span_shaded(visit):
@@ -136,7 +93,7 @@ def test_names_are_shown_as_text(visit):
     names = ["<script>", "</script><b>x</b>", '<a href="x">&amp;</a>', "$x$ %{y} <!--"]
     page = visit(findings(checked(channels=names, spikes=(100, 500), id="<i>id"), notes=["<img src=x>"]))
     expect(labels(page)).to_have_text([*names, "score"])
-    expect(page.locator(".reason")).to_have_text([f"{name} rose to 99" for name in names[:2]])
+    expect(page.locator("#list .reason")).to_have_text([f"{name} rose to 99" for name in names[:2]])
     expect(page.locator(".series").first).to_have_text("<i>id")
     expect(page.locator("#notes li")).to_have_text("<img src=x>")
 
@@ -162,9 +119,10 @@ def test_many_series_channels_and_incidents_stay_small_and_reachable(visit, repo
     page.get_by_placeholder("Filter").fill("host-299")
     page.locator(".incident:visible").click()
     expect(labels(page)).to_have_text(["c2", "score"])
-    expect(page.locator("#heading")).to_contain_text("host-299 · Spike")
+    expect(page.locator("#heading")).to_have_text("host-299")
     page.get_by_text("Whole series").click()
-    expect(page.locator("#plot .shape-group path")).to_have_count(4)  # the score has the two unlisted too
+    expect(labels(page)).to_have_count(2)
+    expect(page.locator("#plot .subplot.xy2 .point")).to_have_count(3)  # the score has the two unlisted too
 
 
 def test_the_expected_values_are_drawn_beside_the_observed(visit):
@@ -219,10 +177,16 @@ def test_missing_data_is_grey_on_the_map_and_in_the_plot(visit):
     expect(page.locator("#plot .js-fill")).to_have_count(1)
 
 
-def test_any_channel_of_a_wide_table_can_be_added(visit):
-    page = visit(findings(wide(250, 1300, timed=False)), "#incident-1")
-    page.select_option("#channels", "249")
-    expect(labels(page)).to_have_text(["c0", "c249", "score"])
+def test_any_channel_of_a_wide_table_can_be_added_with_all_of_the_incidents_rows(visit):
+    one = wide(250, 4000, timed=False)
+    one.incidents[0], one.spans[0] = replace(one.incidents[0], end=1259, end_row=1259), (1200, 1260)
+    page = visit(findings(one), "#incident-1")
+    page.locator("#channels summary").click()
+    page.get_by_label("c249").check()
+    expect(labels(page)).to_have_text(["c0", "c249 (not blamed)", "score"])
+    added = dict(zip(*traces(page, "observed")[1], strict=True))
+    assert len(added) < 2000
+    assert [added[row] for row in range(1200, 1260)] == pytest.approx(one.series.values[1200:1260, 249])
     assert page.evaluate("plot.layout.shapes[0].x0") == 1199.5
 
 
@@ -238,9 +202,9 @@ def test_a_large_fleet_opens_on_an_overview_that_leads_to_each_drawn_series(visi
 
     page.locator("[data-group=failed]").click()
     expect(page.locator(".row")).to_have_text([re.compile(r"<b>new.*not checked\s*Too few rows")])
-    bar = page.locator("#timeline .point path").nth(50).bounding_box()
+    bar = page.locator("#timeline .point path").first.bounding_box()
     page.mouse.move(bar["x"] + bar["width"] / 2, bar["y"] + 20)
-    expect(page.locator("#timeline .hovertext")).to_have_text("3 series")
+    expect(page.locator("#bar-words")).to_have_text("3 series in the 2 min from 2025-03-03 01:40")
     page.mouse.click(bar["x"] + bar["width"] / 2, bar["y"] + 20)
     expect(page.locator(".row .name")).to_have_text(["worst", "a", "b"])
     expect(page.locator(".incident:visible")).to_have_count(3)
@@ -258,7 +222,7 @@ def test_a_large_fleet_opens_on_an_overview_that_leads_to_each_drawn_series(visi
 
 def test_times_are_on_the_datas_clock_and_not_the_readers(visit):
     page = visit(findings(checked(zone=ZoneInfo("America/New_York"))), "#incident-1")
-    expect(page.locator(".when")).to_contain_text("2025-03-03 15:00")
+    expect(page.locator("#list .when")).to_contain_text("2025-03-03 15:00")
     ((x, y),) = traces(page, "observed")
     assert x[y.index(99)] == "2025-03-03T15:00:00.000"
 
