@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
+from offbeat.engine.incidents.incident import Segment
 from offbeat.engine.rows.rows import HOLIDAY, PLANNED
 from offbeat.report.page import report
 from tests.report.made_up import checked, findings
@@ -23,14 +24,20 @@ CHANNELS = ["Cl", "Cl_2", "pH", "=bytes", LONG.format("inlet"), LONG.format("out
 def plant():
     """Four incidents, of which the second also blames pH; a near miss; a holiday and a planned period."""
     one = checked(600, CHANNELS, spikes=(100, 200, 300, 400))
-    one.incidents[1] = replace(one.incidents[1], channels=["Cl_2", "pH"])
+    one.incidents[1] = replace(one.incidents[1], channels=["Cl_2", "pH"], segments=[])
+    segments = [
+        Segment({"site": "<b>east"}, 0.7, 12, 340),
+        Segment({"site": "west", "line": "2"}, 0.25, 3, 90),
+    ]
+    one.incidents[2] = replace(one.incidents[2], segments=segments)
     one.series.values[:, 3] = 5_000_000_112
     one.series.values[400, 3] = 5_000_000_201
     one.bands.values[1:, :, 3] += 5_000_000_062
     one.bands.occasions[20:60], one.bands.occasions[540:570] = HOLIDAY, PLANNED
     at, where = "2025-03-03T08:00:00", {"start_row": 480, "end_row": 480}
     miss = replace(one.incidents[0], severity=0.87, start=at, end=at, reason="Cl nearly rose", **where)
-    return findings(replace(one, near_misses=[miss]))
+    found = findings(replace(one, near_misses=[miss]))
+    return replace(found, summaries=[replace(found.summaries[0], by=("site", "line"))])
 
 
 @cache

@@ -200,7 +200,7 @@ def test_a_large_fleet_opens_on_an_overview_that_leads_to_each_drawn_series(visi
     expect(page.locator(".incident .series")).to_have_text(["worst", "worst", "a", "b (not plotted)"])
     expect(page.locator("#overview h3").first).to_contain_text("3 series in the 2 min from 2025-03-03 01:40")
 
-    page.locator("[data-group=failed]").click()
+    page.locator("[data-state=failed]").click()
     expect(page.locator(".row")).to_have_text([re.compile(r"<b>new.*not checked\s*Too few rows")])
     bar = page.locator("#timeline .point path").first.bounding_box()
     page.mouse.move(bar["x"] + bar["width"] / 2, bar["y"] + 20)

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from offbeat.report import tables
+from offbeat.report.packing import Numbers, packed
 from tests.report import pages
 from tests.report.pages import at, labels, numbers, printed_text, spot, traces, x_range
 
@@ -43,6 +44,35 @@ def test_the_band_near_misses_and_occasions_are_drawn_and_named(plant):
     expect(page.locator("#details .severity")).to_have_text("0.87")
     assert x_range(page)[0] > np.datetime64("2025-03-03T05:00")
     assert {shape["name"] for shape in page.evaluate("plot.layout.shapes")} == {"outline"}
+
+
+def test_the_page_unpacks_numbers_to_the_digits_asked_for(plant):
+    values = np.r_[np.random.default_rng(0).standard_cauchy(300) ** 9, 0, 12.5, -1e300, np.nan]
+    digits = range(3, 18)
+    text = packed([Numbers(values, count) for count in digits] + [Numbers(np.zeros(2))])
+    *unpacked, zeros = plant.evaluate("async text => (await unpack(text)).map(decode => decode())", text)
+    for count, numbers_in_page in zip(digits, unpacked, strict=True):
+        np.testing.assert_allclose(numbers_in_page, values, rtol=10.0 ** (1 - count))
+        assert numbers_in_page[-3] == 12.5
+    assert zeros == [0, 0]
+
+
+def test_segments_are_given_with_their_shares(plant):
+    expect(at(plant, "#incident-3").locator("#details .segment")).to_have_text([
+        "site=<b>east accounts for 70%: 12, where about 340 was expected",
+        "site=west line=2 accounts for 25%: 3, where about 90 was expected",
+    ])  # fmt: skip
+    expect(at(plant, "#incident-2").locator("#details")).to_contain_text("No segment stands out")
+
+
+def test_coinciding_incidents_can_be_listed_from_the_overview_or_from_one_of_them(fleet):
+    page = at(fleet, "#fleet?order=time")
+    page.get_by_role("button", name="3 series, from 2025-03-03 01:40").click()
+    expect(page.locator(".row .name")).to_have_text(["host-1", "host-0", "host-2"])
+    expect(numbers(page)).to_have_count(3)
+    at(fleet, "#incident-1").get_by_text("List them").click()
+    expect(page.locator("#list .incident:visible .name")).to_have_text(["host-1", "host-0", "host-2"])
+    expect(page.locator(".chips :visible")).to_contain_text("Coinciding: 3 series")
 
 
 def test_only_blamed_channels_are_red(plant):
@@ -125,7 +155,7 @@ def test_keys_step_through_incidents_and_choose_channels(plant):
     for key in "Tab", "ArrowDown", "ArrowDown":
         page.keyboard.press(key)
     expect(page.locator("#details .number")).to_have_text("#3")
-    for key in "Tab", "Tab", "Tab", "Enter", "Tab", "ArrowDown", "Space":
+    for key in *["Tab"] * 4, "Enter", "Tab", "ArrowDown", "Space":
         page.keyboard.press(key)
     expect(labels(page)).to_have_text(["pH", "Cl_2 (not blamed)", "score"])
     page.keyboard.press("Escape")
@@ -140,7 +170,7 @@ def test_keys_reach_the_timeline_and_the_focus_comes_back_from_a_series(fleet):
         page.keyboard.press(key)
     words = "3 series in the 2 min from 2025-03-03 01:40"
     expect(page.get_by_role("slider")).to_have_attribute("aria-valuetext", words)
-    for key in "Tab", "Tab", "End", "Enter":
+    for key in *["Tab"] * 4, "End", "Enter":
         page.keyboard.press(key)
     expect(page.locator("#heading")).to_have_text("host-2")
     expect(page.locator("#heading")).to_be_focused()

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offbeat.report import thinning
-from offbeat.report.lines import Lines
+from offbeat.report.lines import Lines, Shared
 from tests.report.made_up import checked, with_pause
 
 
@@ -52,6 +52,14 @@ def test_a_value_that_is_wrong_only_for_its_time_survives_thinning():
     drawn = line(one, 200)
     assert len(drawn.x) <= 200
     assert drawn.baseline[0, drawn.x == 61_234] == 80
+
+
+def test_every_line_holds_a_short_incident_whole_and_the_extremes_of_a_long_one():
+    one = checked(100_000, spikes=(), timed=False)
+    one.series.values[[50_000, 50_900], 1] = 70, 90
+    drawn = Lines(one, 24, 24, Shared([(1000, 1100), (49_900, 50_100)], 100, 5)).channel(1, [], judged=True)
+    assert {*range(995, 1105), 50_000} <= set(drawn.x)
+    assert len(drawn.x) <= 24 + 110 + 100
 
 
 def test_the_sparkline_keeps_a_spike_marks_its_column_and_is_blank_without_data():

@@ -8,7 +8,7 @@ import numpy as np
 from offbeat.core.escaping import printable
 from offbeat.engine.detection import Checked
 from offbeat.engine.incidents.incident import Incident
-from offbeat.report import tables
+from offbeat.report import coinciding, tables
 from offbeat.report.overview import Timeline
 from offbeat.report.wording import ListedIncident
 from offbeat.run.findings import Findings
@@ -16,6 +16,13 @@ from offbeat.run.findings import Findings
 
 def address(entry: ListedIncident) -> str:
     return f"{'incident' if entry.incident.severity >= 1 else 'near-miss'}-{entry.number}"
+
+
+def together(findings: Findings, entries: list[ListedIncident]) -> list[coinciding.Group]:
+    """The groups of incidents that coincide across series, as far as their worst is listed."""
+    listed = {entry.number for entry in entries}
+    groups = coinciding.groups(findings) if len(findings.summaries) > 1 else []
+    return [group for group in groups if len(group.series) > 1 and group.lead.number in listed]
 
 
 def near_misses(findings: Findings, drawn: list[Checked]) -> list[ListedIncident]:

@@ -11,6 +11,7 @@ from offbeat.core.arrays import Floats, Ints
 from offbeat.core.escaping import for_plotly, printable
 from offbeat.engine.detection import Checked
 from offbeat.report import axis, wording
+from offbeat.report.coinciding import Group
 from offbeat.report.lines import Lines
 from offbeat.run.findings import Findings, Summary
 
@@ -93,15 +94,22 @@ def timeline(findings: Findings, most: int) -> Timeline:
     return Timeline(bool(timed), zone, float(start), float(width), counts, stretches)
 
 
-def page_data(findings: Findings, line: Timeline, drawn: list[Checked]) -> dict[str, Any]:
+def page_data(
+    findings: Findings, line: Timeline, drawn: list[Checked], groups: list[Group]
+) -> dict[str, Any]:
     """The timeline, and a row for each series: by severity, then those not checked, then the calm."""
     names, place = wording.series_names(findings), {one.series.id: at for at, one in enumerate(drawn)}
     ranked = sorted(findings.summaries, key=lambda s: (-s.severity, s.id not in place))
     listed = ranked[:MOST_LISTED] + [summary for summary in ranked[MOST_LISTED:] if summary.id in place]
-    rows = []
+    rows, together = [], dict[str | None, list[int]]()
+    for group in groups:
+        for id in group.series:
+            together.setdefault(id, []).append(group.lead.number)
     for summary in listed:
         row = _row(summary, names[summary.id], wording.unchecked_channels(findings, summary))
         row["stretches"] = sorted(set(line.stretches.get(summary.id, [])))
+        if summary.id in together:
+            row["together"] = together[summary.id]
         if summary.id in place:
             row |= {"drawn": place[summary.id], "sketch": _sketch(drawn[place[summary.id]])}
         rows.append(row)

@@ -5,6 +5,7 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 from offbeat.core.escaping import printable
+from offbeat.engine.incidents import reasons
 from offbeat.report import channel_map, listing, overview, plot_data, thinning, wording
 from offbeat.report.lines import COLOURS
 from offbeat.report.packing import packed
@@ -27,7 +28,8 @@ def report(findings: Findings, title: str) -> str:
     failed = wording.unchecked_series(findings)
     is_fleet = len(findings.summaries) + len(failed) > 1
     timeline = overview.timeline(findings, TIMELINE_BARS) if is_fleet else None
-    fleet = timeline and packed(overview.page_data(findings, timeline, drawn))
+    groups = listing.together(findings, entries)
+    fleet = timeline and packed(overview.page_data(findings, timeline, drawn, groups))
     names = wording.series_names(findings)
     places = {one.series.id: place for place, one in enumerate(drawn)}
     misses = listing.near_misses(findings, drawn)
@@ -46,6 +48,8 @@ def report(findings: Findings, title: str) -> str:
         entries,
         title=title,
         misses=misses,
+        groups=groups,
+        group_of={entry.number: group for group in groups for entry in group.entries},
         drawn=places,
         colours=COLOURS | {f"map-{code}": colour for code, (_, colour) in enumerate(channel_map.KEY)},
         failed=len(failed),
@@ -106,4 +110,5 @@ def _templates() -> "Environment":
     templates.filters.update(
         printable=printable, counted=wording.counted, number="{:,}".format, address=listing.address
     )
+    templates.globals.update(two_numbers=reasons.two_numbers)
     return templates

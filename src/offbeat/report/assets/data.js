@@ -2,6 +2,7 @@
 // Unpacks the page's data, as packing.py wrote it. Positions are milliseconds or row numbers.
 
 const byId = (id) => document.getElementById(id);
+const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const report = JSON.parse(byId("data").textContent);
 const number = (count) => count.toLocaleString("en");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 || noun.endsWith("s") ? "" : "s"}`;

@@ -2,18 +2,26 @@
 // A fleet's overview: the tiles, the timeline and the search narrow the list of series.
 
 const ROWS_AT_A_TIME = 60;
-const GROUPS = {
+const STATES = {
+  all: () => true,
   troubled: (row) => row.incidents > 0,
   calm: (row) => row.incidents === 0,
   failed: (row) => row.incidents === undefined,
 };
-const tiles = [...document.querySelectorAll("[data-group]")];
+const tiles = [...document.querySelectorAll("[data-state]")];
+const groupButtons = [...document.querySelectorAll("#groups button")];
 let fleet, matching = [];
+
+// A group of coinciding incidents goes by the number of its worst.
+const chosenGroup = (choices) => groupButtons.find((button) => button.value === choices.together);
+
+// A tile, a bar and a group each replace whichever of them was chosen before.
+const narrowTo = (change) => choose({ state: null, bar: null, together: null, only: null, ...change });
 
 function seriesRow(row) {
   const element = byId("row").content.firstElementChild.cloneNode(true);
   const part = (selector) => element.querySelector(selector);
-  const failed = GROUPS.failed(row);
+  const failed = STATES.failed(row);
   part(".name").textContent = row.name || "(no id)";
   part(".state").textContent = failed ? "not checked" : row.incidents ? counted(row.incidents, "incident") : "no incidents";
   part(".severity").textContent = failed ? "?" : (row.severity ?? "");
@@ -40,9 +48,10 @@ function focusSeries(index) {
 
 function showOverview(choices) {
   const { find = "" } = choices;
-  const [bar, tile] = [chosenBar(choices), tiles.find((one) => one.dataset.group === choices.group)];
+  const [bar, group, tile] = [chosenBar(choices), chosenGroup(choices), tiles.find((one) => one.dataset.state === choices.state)];
   const isWanted = (row) =>
-    (!tile || GROUPS[choices.group](row)) &&
+    (!tile || STATES[choices.state](row)) &&
+    (!group || row.together?.includes(Number(group.value))) &&
     (bar === null || row.stretches?.some((stretch) => isDuring(bar, stretch))) &&
     row.name.toLowerCase().includes(find.trim().toLowerCase());
   const wanted = fleet.rows.filter(isWanted);
@@ -52,8 +61,8 @@ function showOverview(choices) {
   setTabStop(byId("rows"), document.activeElement);
 
   if (byId("find").value !== find) byId("find").value = find;
-  for (const one of tiles) one.setAttribute("aria-pressed", one === tile);
-  const filters = [tile?.lastChild.textContent, bar !== null && fleet.labels[bar].replace(/.*? in /, "in "), find && `named “${find}”`].filter(Boolean);
+  for (const one of [...tiles, ...groupButtons]) one.setAttribute("aria-pressed", one === tile || one === group);
+  const filters = [(tile ?? group)?.lastChild.textContent, bar !== null && `in ${timeOfBar(bar)}`, find && `named “${find}”`].filter(Boolean);
   byId("matching").textContent = filters.length ? `${number(matching.length)} of ${number(fleet.rows.length)}: ${filters.join(", ")}` : "worst first";
   if (timeline) showTimeline(bar);
 }
@@ -64,9 +73,10 @@ async function loadFleet() {
   rows.onscroll = () => rows.scrollTop + 2 * rows.clientHeight > rows.scrollHeight && makeRows(rows.childElementCount + ROWS_AT_A_TIME);
   useArrowKeys(rows);
   byId("find").oninput = ({ target }) => choose({ find: target.value || null });
-  for (const tile of tiles) {
-    tile.onclick = () => choose({ group: tile.dataset.group === readAddress().group ? null : tile.dataset.group, bar: null });
-  }
+  const toggle = (key, value) => () => narrowTo({ [key]: value === readAddress()[key] ? null : value });
+  for (const tile of tiles) tile.onclick = toggle("state", tile.dataset.state === "all" ? null : tile.dataset.state);
+  for (const button of groupButtons) button.onclick = toggle("together", button.value);
+  if (groupButtons.length) useArrowKeys(byId("groups"));
   onPlainClick(byId("all-series"), () => go("fleet", { only: null }));
   if (timeline) listenToTimeline();
 }

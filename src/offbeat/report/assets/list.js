@@ -9,8 +9,11 @@ async function loadList() {
   listing.items.forEach((item, i) => {
     const link = links[i];
     const names = [...item.channels, link.querySelector(".series .name")?.textContent ?? "", link.querySelector(".number")?.textContent ?? ""];
-    Object.assign(item, { link, names: names.map((name) => name.toLowerCase()), text: `${link.textContent} ${item.channels.join(" ")}`.toLowerCase() });
-    if (link.hash) onPlainClick(link, () => go(item.place).then(() => byId("view").scrollIntoView({ block: isBeside() ? "nearest" : "start" })));
+    item.link = link;
+    item.names = names.map((name) => name.toLowerCase());
+    item.text = `${link.textContent} ${item.channels.join(" ")}`.toLowerCase();
+    item.together = link.querySelector("[data-together]")?.dataset.together;
+    if (link.hash) onPlainClick(link, () => go(item.place).then(revealPlot));
   });
   const names = [...listing.channels, ...report.series.map(({ id }) => id)].map((name) => name.toLowerCase());
   listing.names = new Set([...names, ...listing.items.flatMap((item) => item.names)]);
@@ -26,7 +29,10 @@ async function loadList() {
   }
 }
 
-const isBeside = () => getComputedStyle(byId("incidents")).position === "sticky";
+function revealPlot() {
+  const isBesideList = getComputedStyle(byId("incidents")).position === "sticky";
+  if (!isBesideList || byId("view").getBoundingClientRect().top < 0) byId("view").scrollIntoView();
+}
 
 // Every word must match. A whole name matches only itself, so that Cl does not find Cl_2, nor host-1 host-10.
 function matcher(filter) {
@@ -46,14 +52,14 @@ function showList(choices, current) {
   const { filter = "" } = choices;
   const only = report.series[choices.only - 1];
   // One series' incidents are listed for all times.
-  const bar = only ? null : chosenBar(choices);
+  const [bar, group] = only ? [null, null] : [chosenBar(choices), chosenGroup(choices)];
   const matches = matcher(filter);
   const order = byId("order");
   order.value = ["time", "severity"].includes(choices.order) ? choices.order : order.querySelector("[selected]").value;
   if (byId("filter").value !== filter) byId("filter").value = filter;
   for (const item of listing.items) {
-    const isWanted = matches(item) && (!only || report.series[item.series] === only) && (bar === null || isDuring(bar, item.stretch));
-    item.link.hidden = !isWanted;
+    const isInTime = (bar === null || isDuring(bar, item.stretch)) && (!group || item.together === group.value);
+    item.link.hidden = !(isInTime && matches(item) && (!only || report.series[item.series] === only));
     item.link.setAttribute("aria-current", item === current);
   }
   const incidents = listing.items.filter((item) => !isNearMiss(item));
@@ -64,7 +70,8 @@ function showList(choices, current) {
 
   byId("count").textContent = listed.length < incidents.length ? `${number(listed.length)} of ${number(incidents.length)}` : number(incidents.length);
   showChip("only", only && `Series: ${only.id || "(no id)"}`);
-  showChip("bar", bar === null ? null : `Time: ${fleet.labels[bar].replace(/.*? in /, "")}`);
+  showChip("bar", bar === null ? null : `Time: ${timeOfBar(bar)}`);
+  showChip("together", group && `Coinciding: ${group.lastChild.textContent}`);
   byId("filter-used").textContent = filter && `Filter: ${filter}`;
   byId("none-listed").hidden = listed.length > 0 || !incidents.length;
   byId("near").hidden = listing.items.every((item) => !isNearMiss(item) || item.link.hidden);
@@ -86,6 +93,6 @@ async function copyCsv() {
 
 function downloadCsv() {
   const href = URL.createObjectURL(new Blob([listedAsCsv()], { type: "text/csv;charset=utf-8" }));
-  Object.assign(document.createElement("a"), { href, download: "incidents.csv" }).click();
+  element("a", { href, download: "incidents.csv" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

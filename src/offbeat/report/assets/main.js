@@ -45,4 +45,4 @@ matchMedia("(prefers-color-scheme: dark)").onchange = render;
 window.addEventListener("beforeprint", () => usePaper(true));
 window.addEventListener("afterprint", () => usePaper(false));
 window.addEventListener("hashchange", followAddress);
-followAddress();
+followAddress().then(() => shown?.item && revealPlot());

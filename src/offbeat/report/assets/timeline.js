@@ -4,10 +4,11 @@
 const timeline = byId("timeline");
 const BAR_STEPS = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1, End: Infinity, Home: -Infinity };
 
-const chosenBar = (choices) => (fleet?.counts[choices.bar] > 0 ? Number(choices.bar) : null);
+const chosenBar = (choices) => (fleet?.counts[Number(choices.bar)] ? Number(choices.bar) : null);
 const isDuring = (bar, stretch) => Boolean(stretch) && stretch[0] <= bar && bar <= stretch[1];
 const filledBars = () => [...fleet.counts.keys()].filter((bar) => fleet.counts[bar]);
-const chooseBar = (bar) => choose({ bar, group: null, only: null });
+const chooseBar = (bar) => narrowTo({ bar });
+const timeOfBar = (bar) => fleet.labels[bar].replace(/.*? in /, "");
 
 function describeBar(bar) {
   const peak = fleet.counts.indexOf(Math.max(...fleet.counts));

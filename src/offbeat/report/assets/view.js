@@ -45,16 +45,18 @@ function showDetails(item) {
   byId("details").hidden = !item;
   if (!item) return;
   byId("details").replaceChildren(...item.link.cloneNode(true).querySelectorAll(":scope > :not(.series)"));
+  const onclick = () => narrowTo({ together: item.together, filter: null }).then(() => byId("listed").focus());
+  byId("details").querySelector("[data-together]")?.append(". ", element("button", { className: "link", textContent: "List them", onclick }));
   if (item.channels.length < 2) return;
   const names = [...item.channels.slice(0, 12), ...(item.channels.length > 12 ? [`and ${item.channels.length - 12} more`] : [])];
-  byId("details").append(Object.assign(document.createElement("span"), { className: "more", textContent: `Channels: ${names.join(", ")}` }));
+  byId("details").append(element("span", { className: "more", textContent: `Channels: ${names.join(", ")}` }));
 }
 
 function fillPicker(series) {
   const labels = series.channels.map((line, channel) => {
-    const label = document.createElement("label");
+    const label = element("label");
     const onchange = () => showChannels(toggled(channel));
-    label.append(Object.assign(document.createElement("input"), { type: "checkbox", tabIndex: channel ? -1 : 0, onchange }), line.label);
+    label.append(element("input", { type: "checkbox", tabIndex: channel ? -1 : 0, onchange }), line.label);
     return label;
   });
   byId("choices").replaceChildren(...labels);
@@ -78,7 +80,8 @@ function zoomTo([from, to]) {
   const [first, last] = view.series.range;
   const width = Math.min(Math.max(to - from, 2), last - first);
   const start = Math.max(first, Math.min((from + to - width) / 2, last - width));
-  [from, to] = [start, start + width].map((x) => toAxis(view.series, Math.round(x)));
+  const isUsual = !view.incident && width === last - first;
+  [from, to] = [start, start + width].map((x) => (isUsual ? null : toAxis(view.series, Math.round(x))));
   return choose({ from, to });
 }
 
@@ -91,7 +94,9 @@ function openIncidentNear(x) {
 function listenToPlot() {
   plot.on("plotly_doubleclick", () => zoomTo(view.series.range));
   plot.on("plotly_relayout", (change) => {
-    if (Object.keys(change).some((key) => key.startsWith("xaxis.range"))) zoomTo(plot.layout.xaxis.range.map((x) => fromAxis(view.series, x)));
+    if (!Object.keys(change).some((key) => key.startsWith("xaxis.range"))) return;
+    plotted = null; // a pan past the end must be undone, though the address stays the same
+    zoomTo(plot.layout.xaxis.range.map((x) => fromAxis(view.series, x)));
   });
   plot.on("plotly_click", ({ points: [point], event }) => {
     if (point.data.type === "heatmap") pick(drawnMap.channelAt(...point.pointNumber), event);
