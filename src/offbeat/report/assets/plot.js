@@ -91,7 +91,7 @@ function draw(view) {
   const channels = [...view.channels, null];
   const [gap, top, bottom, scoreShare] = [30, map ? 10 : 26, series.axisTitle ? 62 : 46, 0.55];
   const taken = top + bottom + gap * (channels.length - 1) + (map ? map.height + gap + 45 : 0);
-  const room = (onPaper() ? 690 : Math.min(window.innerHeight, 1000) - 300) - taken;
+  const room = (onPaper() ? 630 : Math.min(window.innerHeight, 1000) - 300) - taken;
   const least = onPaper() ? 50 : map || channels.length > 4 ? 90 : 130;
   const unit = Math.max(least, Math.min(340, width * 0.6, room / (channels.length - 1 + scoreShare)));
   const panels = channels.map((channel, i) => {
