@@ -95,10 +95,14 @@ def timeline(findings: Findings, most: int) -> Timeline:
 
 
 def page_data(
-    findings: Findings, line: Timeline, drawn: list[Checked], groups: list[Group]
+    findings: Findings,
+    line: Timeline,
+    drawn: list[Checked],
+    groups: list[Group],
+    names: dict[str | None, str],
 ) -> dict[str, Any]:
     """The timeline, and a row for each series: by severity, then those not checked, then the calm."""
-    names, place = wording.series_names(findings), {one.series.id: at for at, one in enumerate(drawn)}
+    place = {one.series.id: at for at, one in enumerate(drawn)}
     ranked = sorted(findings.summaries, key=lambda s: (-s.severity, s.id not in place))
     listed = ranked[:MOST_LISTED] + [summary for summary in ranked[MOST_LISTED:] if summary.id in place]
     rows, together = [], dict[str | None, list[int]]()

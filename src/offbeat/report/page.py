@@ -28,9 +28,8 @@ def report(findings: Findings, title: str) -> str:
     failed = wording.unchecked_series(findings)
     is_fleet = len(findings.summaries) + len(failed) > 1
     timeline = overview.timeline(findings, TIMELINE_BARS) if is_fleet else None
-    groups = listing.together(findings, entries)
-    fleet = timeline and packed(overview.page_data(findings, timeline, drawn, groups))
-    names = wording.series_names(findings)
+    names, groups = wording.series_names(findings), listing.together(findings, entries)
+    fleet = timeline and packed(overview.page_data(findings, timeline, drawn, groups, names))
     places = {one.series.id: place for place, one in enumerate(drawn)}
     misses = listing.near_misses(findings, drawn)
     listed = packed(listing.page_data(findings, entries, misses, places, timeline))
@@ -47,6 +46,7 @@ def report(findings: Findings, title: str) -> str:
         findings,
         entries,
         title=title,
+        names=names,
         misses=misses,
         groups=groups,
         group_of={entry.number: group for group in groups for entry in group.entries},
@@ -71,6 +71,7 @@ def notebook_summary(findings: Findings) -> str:
         "notebook.html",
         findings,
         wording.entries(findings, MOST_IN_NOTEBOOK),
+        names=wording.series_names(findings),
         bars=list(bars) if len(findings.summaries) == 1 else [],
         colours=COLOURS,
         most_notes=MOST_IN_NOTEBOOK,
@@ -89,7 +90,6 @@ def _render(template: str, findings: Findings, entries: list[wording.ListedIncid
             extent=wording.extent(findings),
             left_out=wording.left_out(findings, len(entries)),
             named=any(summary.id is not None for summary in findings.summaries),
-            names=wording.series_names(findings),
             notes=wording.all_notes(findings),
             **values,
         )
