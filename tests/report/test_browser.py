@@ -1,16 +1,15 @@
 import re
 from dataclasses import replace
-from itertools import product
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from offbeat.report.channel_map import KEY, MOST_ROWS, NO_DATA, by_interest, pooled
+from offbeat.report.channel_map import MOST_ROWS, NO_DATA
 from offbeat.report.page import report as as_page
 from tests.report.made_up import checked, findings, wide
-from tests.report.pages import click_in_plot, labels, traces, x_range
+from tests.report.pages import click_in_plot, labels, traces
 
 
 @pytest.fixture
@@ -58,37 +57,6 @@ def click_map(page, row, column):
     click_in_plot(page, (column + 0.5) / columns, (row + 0.5) / rows)
 
 
-def test_an_incident_leads_to_its_channels_with_its_span_shaded(visit):
-    page = visit(findings(checked(spikes=(300, 1200))))
-    page.get_by_text("memory rose to 99").click()
-    expect(labels(page)).to_have_text(["memory", "score"])
-    start, end = x_range(page)
-    assert np.datetime64("2025-03-03T17:00") < start < np.datetime64("2025-03-03T20:00") < end
-    spans = page.evaluate("plot.layout.shapes.map(shape => [shape.x0, shape.x1])")
-    assert spans == [["2025-03-03T19:59:30.000", "2025-03-03T20:00:30.000"]] * 2
-    expect(page.locator("#plot .shape-group path")).to_have_count(2)
-    page.get_by_text("Whole series").click()
-    expect(labels(page)).to_have_text(["cpu", "memory", "score"])
-    click_in_plot(page, 300 / 2000, 0.5)
-    expect(labels(page)).to_have_text(["cpu", "score"])
-
-
-def test_dragging_zooms_in_and_a_double_click_zooms_out(visit):
-    page = visit(findings(checked()))
-    whole, box = x_range(page), page.locator("#plot .nsewdrag").first.bounding_box()
-    middle = box["y"] + box["height"] / 2
-    page.mouse.move(box["x"] + 0.1 * box["width"], middle)
-    page.mouse.down()
-    page.mouse.move(box["x"] + 0.3 * box["width"], middle, steps=4)
-    page.mouse.up()
-    page.wait_for_function("plot.layout.yaxis.range[1] < 60")  # the spike is out of view
-    np.testing.assert_allclose((x_range(page) - whole[0]) / np.ptp(whole), [0.1, 0.3], atol=0.01)
-    page.wait_for_timeout(400)  # or the drag counts as a first click
-    page.mouse.dblclick(box["x"] + 100, middle)
-    page.wait_for_function("plot.layout.yaxis.range[1] > 99")
-    assert (x_range(page) == whole).all()
-
-
 def test_names_are_shown_as_text(visit):
     names = ["<script>", "</script><b>x</b>", '<a href="x">&amp;</a>', "$x$ %{y} <!--"]
     page = visit(findings(checked(channels=names, spikes=(100, 500), id="<i>id"), notes=["<img src=x>"]))
@@ -125,15 +93,6 @@ def test_many_series_channels_and_incidents_stay_small_and_reachable(visit, repo
     expect(page.locator("#plot .subplot.xy2 .point")).to_have_count(3)  # the score has the two unlisted too
 
 
-def test_the_expected_values_are_drawn_beside_the_observed(visit):
-    one = checked()
-    one.expected[:, 1] = np.arange(2000)
-    page = visit(findings(one))
-    (x, y), (observed_x, _) = traces(page, "expected")[1], traces(page, "observed")[1]
-    assert (x, y) == (observed_x, list(range(2000)))
-    assert page.evaluate("plot.layout.yaxis2.range[1]") > 1999
-
-
 def test_a_one_row_spike_among_hundreds_of_channels_shows_on_the_map_and_leads_to_its_plot(visit, report):
     one = wide(400, 6000)
     one.series.values[4500, 333] = -5
@@ -149,31 +108,21 @@ def test_a_one_row_spike_among_hundreds_of_channels_shows_on_the_map_and_leads_t
     click_map(page, row, column)
     expect(labels(page)).to_have_text(["c333", "score"])
     assert min(traces(page, "observed")[0][1]) == -5
-    page.get_by_text("Map all 400").click()
-    page.locator("#plot .ytick text").get_by_text("c7", exact=True).click()
-    expect(labels(page)).to_have_text(["c7", "score"])
 
 
-def test_the_page_pools_and_ranks_a_map_as_python_does(visit):
-    """The page does both again at each zoom, so the rules stand in both languages."""
-    page, rng = visit(findings(wide(8))), np.random.default_rng(0)
-    pairs = np.array(list(product(range(len(KEY)), repeat=2)), np.int8)
-    in_page = page.evaluate("pairs => pairs.map(([a, b]) => pooled(a, b))", pairs.tolist())
-    assert in_page == pooled(pairs.T, np.array([0]))[0].tolist()
-    codes = (rng.integers(len(KEY), size=(80, 30)) * (rng.random((80, 30)) < 0.1)).astype(np.int8)
-    rows = page.evaluate("codes => mapRows({range: [0, 1]}, codes, [{channels: [5]}]).rows", codes.tolist())
-    assert [channel for [channel] in rows[:-1]] == sorted(by_interest(codes, [5])[: MOST_ROWS - 1])
-
-
-def test_missing_data_is_grey_on_the_map_and_in_the_plot(visit):
-    one = wide(8, spikes=())
+def test_what_is_missing_or_was_not_checked_is_grey_and_a_folded_map_unfolds(visit):
+    one = wide(MOST_ROWS + 2, spikes=())
     one.series.missing[500:1000, 2] = one.series.missing[:, 5] = True
     page = visit(findings(one, unchecked={"c5": "It has no values."}))
-    _, codes = the_map(page)
-    assert (codes == NO_DATA).mean(axis=1) == pytest.approx([0, 0, 0.25, 0, 0, 1, 0, 0], abs=0.01)
-    click_map(page, 5, 10)
+    expect(page.locator(".verdict.partial")).to_contain_text("1 channel could not be checked")
+    expect(page.locator("#notes li")).to_have_text("Could not check c5: It has no values.")
+    page.get_by_text("Map all 42").click()
+    expect(page.locator("#plot .ytick")).to_have_count(42)
+    blank = (the_map(page)[1] == NO_DATA).mean(axis=1)
+    assert blank[:8] == pytest.approx([0, 0, 0.25, 0, 0, 1, 0, 0], abs=0.01)
+    page.locator("#plot .ytick text").get_by_text("c5", exact=True).click()
     expect(labels(page)).to_have_text(["c5 (not checked)", "score"])
-    assert traces(page, "expected") == []
+    assert traces(page, "expected") == traces(page, "band") == []
     expect(page.locator("#plot .js-fill")).to_have_count(1)
 
 
@@ -220,14 +169,12 @@ def test_a_large_fleet_opens_on_an_overview_that_leads_to_each_drawn_series(visi
     expect(page.locator("#timeline")).to_be_visible()
 
 
-def test_times_are_on_the_datas_clock_and_not_the_readers(visit):
-    page = visit(findings(checked(zone=ZoneInfo("America/New_York"))), "#incident-1")
+def test_the_observed_and_expected_values_are_drawn_on_the_datas_clock_and_not_the_readers(visit):
+    one = checked(zone=ZoneInfo("America/New_York"))
+    one.expected[:, 0] = np.arange(2000)
+    page = visit(findings(one))
     expect(page.locator("#list .when")).to_contain_text("2025-03-03 15:00")
-    ((x, y),) = traces(page, "observed")
+    x, y = traces(page, "observed")[0]
     assert x[y.index(99)] == "2025-03-03T15:00:00.000"
-
-
-def test_what_was_not_checked_does_not_read_as_healthy(visit):
-    page = visit(findings(checked(spikes=(), id="a"), unchecked={"b": "Too few rows."}))
-    expect(page.locator(".verdict.partial")).to_contain_text("1 of 2 series could not be checked")
-    expect(page.locator("#notes li")).to_have_text("Could not check b: Too few rows.")
+    assert traces(page, "expected")[0] == [x, list(range(2000))]
+    assert page.evaluate("plot.layout.yaxis.range[1]") > 1999

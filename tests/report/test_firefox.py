@@ -1,7 +1,6 @@
 """The core of the report in a second browser. Playwright cannot drive a stock Firefox, so Selenium does."""
 
 import base64
-import re
 
 import pytest
 from selenium import webdriver
@@ -42,11 +41,13 @@ def test_a_series_can_be_filtered_stepped_through_reloaded_and_printed(firefox, 
     shows(firefox, "#count", ["2 of 4"])
     find(firefox, "#list .incident:not([hidden])").send_keys(Keys.DOWN)
     shows(firefox, "#details .number", ["#3"])
+    find(firefox, "[aria-label='Zoom out']").click()
+    WebDriverWait(firefox, 60, 0.05).until(lambda _: "from=" in firefox.current_url)
     firefox.refresh()
     shows(firefox, "#plot .annotation-text", ["pH", "score"])
     assert find(firefox, "#filter").get_property("value") == "pH"
     text = pages.printed_text(base64.b64decode(firefox.print_page()))
-    assert re.search("03:00 .*07:00 ", text) and "2 of 4" in text and "Filter: pH" in text
+    assert "02:00 04:00 06:00 08:00" in text and "2 of 4" in text and "Filter: pH" in text
 
 
 def test_a_fleets_timeline_leads_to_a_series(firefox, tmp_path):

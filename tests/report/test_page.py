@@ -1,6 +1,7 @@
 """The report as people use it: to see why, by keyboard, on a phone, on paper and in the dark."""
 
 import re
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from offbeat.report import tables
+from offbeat.report.channel_map import KEY, MOST_ROWS, by_interest, pooled
 from offbeat.report.packing import Numbers, packed
 from tests.report import pages
 from tests.report.pages import at, labels, numbers, printed_text, spot, traces, x_range
@@ -46,6 +48,17 @@ def test_the_band_near_misses_and_occasions_are_drawn_and_named(plant):
     assert {shape["name"] for shape in page.evaluate("plot.layout.shapes")} == {"outline"}
 
 
+def test_the_page_pools_and_ranks_a_map_as_python_does(plant):
+    """The page does both again at each zoom, so the rules stand in both languages."""
+    rng = np.random.default_rng(0)
+    pairs = np.array(list(product(range(len(KEY)), repeat=2)), np.int8)
+    in_page = plant.evaluate("pairs => pairs.map(([a, b]) => pooled(a, b))", pairs.tolist())
+    assert in_page == pooled(pairs.T, np.array([0]))[0].tolist()
+    codes = (rng.integers(len(KEY), size=(80, 30)) * (rng.random((80, 30)) < 0.1)).astype(np.int8)
+    rows = plant.evaluate("codes => mapRows({range: [0, 1]}, codes, [{channels: [5]}]).rows", codes.tolist())
+    assert [channel for [channel] in rows[:-1]] == sorted(by_interest(codes, [5])[: MOST_ROWS - 1])
+
+
 def test_the_page_unpacks_numbers_to_the_digits_asked_for(plant):
     values = np.r_[np.random.default_rng(0).standard_cauchy(300) ** 9, 0, 12.5, -1e300, np.nan]
     digits = range(3, 18)
@@ -75,6 +88,34 @@ def test_coinciding_incidents_can_be_listed_from_the_overview_or_from_one_of_the
     expect(page.locator(".chips :visible")).to_contain_text("Coinciding: 3 series")
 
 
+def test_an_incident_leads_to_its_channels_with_its_span_shaded(plant):
+    page = at(plant, "#")
+    page.get_by_text("pH rose to 99").click()
+    expect(labels(page)).to_have_text(["pH", "score"])
+    assert np.datetime64("2025-03-03T02:00") < x_range(page)[0] < np.datetime64("2025-03-03T05:00")
+    spans = page.evaluate("plot.layout.shapes.map(shape => [shape.x0, shape.x1])")
+    assert spans[-2:] == [["2025-03-03T04:59:30.000", "2025-03-03T05:00:30.000"]] * 2
+    page.get_by_text("Whole series").click()
+    expect(labels(page)).to_have_count(4)
+    pages.click_in_plot(page, 100 / 600, 0.5, 1)
+    expect(labels(page)).to_have_text(["Cl", "score"])
+
+
+def test_dragging_zooms_in_and_a_double_click_zooms_out(plant):
+    page = at(plant, "#series-1?channel=Cl")
+    whole = x_range(page)
+    page.mouse.move(*spot(page, 0.4, 0.5, 1))
+    page.mouse.down()
+    page.mouse.move(*spot(page, 0.6, 0.5, 1), steps=4)
+    page.mouse.up()
+    page.wait_for_function("plot.layout.yaxis2.range[1] < 60")  # the spike is out of view
+    np.testing.assert_allclose((x_range(page) - whole[0]) / np.ptp(whole), [0.4, 0.6], atol=0.01)
+    page.wait_for_timeout(400)  # or the drag counts as a first click
+    page.mouse.dblclick(*spot(page, 0.2, 0.5, 1))
+    page.wait_for_function("plot.layout.yaxis2.range[1] > 99")
+    assert (x_range(page) == whole).all()
+
+
 def test_only_blamed_channels_are_red(plant):
     page = at(plant, "#incident-2?channel=pH&channel=7")
     expect(labels(page)).to_have_text(["pH", "channel 7 (not blamed)", "score"])
@@ -92,7 +133,7 @@ def test_the_filter_finds_every_blamed_channel_and_takes_a_whole_name_exactly(pl
     expect(numbers(plant)).to_have_text([f"#{number}" for number in found])
 
 
-def test_a_reload_and_going_back_restore_the_view_and_the_controls(plant):
+def test_leaving_and_coming_back_restores_the_view_and_the_controls(plant):
     page = at(plant, "#")
     page.get_by_placeholder("Filter").fill("pH")
     page.select_option("#order", "severity")
@@ -104,12 +145,12 @@ def test_a_reload_and_going_back_restore_the_view_and_the_controls(plant):
     expect(page).to_have_url(re.compile("from="))
     zoomed = x_range(page)
     assert np.ptp(zoomed) == np.ptp(before) / 2
-    for leave in page.reload, lambda: (page.goto("about:blank"), page.go_back()):
-        leave()
-        expect(labels(page)).to_have_text(["pH", "Cl_2 (not blamed)", "score"])
-        assert (x_range(page) == zoomed).all()
-        expect(page.get_by_placeholder("Filter")).to_have_value("pH")
-        expect(numbers(page)).to_have_text(["#3", "#2"])
+    page.goto("about:blank")
+    page.go_back()
+    expect(labels(page)).to_have_text(["pH", "Cl_2 (not blamed)", "score"])
+    assert (x_range(page) == zoomed).all()
+    expect(page.get_by_placeholder("Filter")).to_have_value("pH")
+    expect(numbers(page)).to_have_text(["#3", "#2"])
 
 
 def test_a_damaged_address_still_shows_the_series(plant):
