@@ -47,6 +47,8 @@ nav:
   - docs/gallery.md
   - Guides:
       - docs/guide-export.md
+      - docs/logs.md
+      - docs/service.md
       - docs/guide-sensors.md
       - docs/guide-comparing.md
       - docs/fleets.md

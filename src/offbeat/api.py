@@ -26,7 +26,18 @@ if TYPE_CHECKING:
 
 
 class Result:
-    """What `detect` found."""
+    """What `detect` found. In a notebook, it shows as a sparkline and a table.
+
+    Examples:
+        >>> import numpy as np, offbeat
+        >>> load = np.random.default_rng(0).normal(50, 2, 1000)
+        >>> load[700] = 90
+        >>> result = offbeat.detect(load)
+        >>> result.ranked[0].start_row, result.scores.shape, result.unchecked
+        (700, (1000,), {})
+        >>> result.to_frame()["kind"].tolist()
+        ['spike']
+    """
 
     def __init__(self, run: detecting.Run, title: str, sources: list[str]) -> None:
         self._run, self._findings = run, run.findings
@@ -73,15 +84,28 @@ class Result:
         return tables.incident_frame(self._findings)
 
     def plot(self, series: str | None = None, channels: str | Sequence[str] | None = None) -> "Figure":
-        """A plotly figure of one series, with its incidents shaded and the score beneath.
+        """Draw one series, with its incidents shaded and the score beneath.
 
-        The defaults are the series with the most severe incident, and six channels, blamed ones first.
+        Args:
+            series: The id of the series. By default, the one with the most severe incident.
+            channels: The channels to draw. By default six, with the blamed ones first.
+
+        Returns:
+            A plotly figure.
         """
         findings = self._findings if series is None else self._run.with_arrays_of(str(series))
         return figure.plot(findings, series, [channels] if isinstance(channels, str) else channels)
 
     def to_html(self, path: str | os.PathLike[str] | None = None, *, title: str | None = None) -> str | None:
-        """Write the report, one file that works offline. With no path, return its text."""
+        """Make the report, one file that works offline.
+
+        Args:
+            path: The file to write.
+            title: The page's heading. By default, the input's name.
+
+        Returns:
+            The page's text if there is no `path`.
+        """
         if path is not None:
             require_safe_output(path, self._sources)
         html = page.report(self._findings, title or self._title)
@@ -135,15 +159,29 @@ def detect(
         min_change: Leave out smaller changes; a share such as "30%", or a number in the channel's unit.
         holidays: A country or region, such as "US" or "DE-BY", whose public holidays are expected to differ.
         planned: A file or table of periods (start, end and perhaps series) to neither learn from nor report.
-        prometheus, query, since, until, step: In place of `data`, as for `offbeat.Prometheus`.
-        jobs: How many processes check the series. By default, as many as pay.
+        prometheus: A server's address, in place of `data`.
+        query: The PromQL query to ask it.
+        since: The first time to ask for, or a duration before now such as "14d".
+        until: The last time to ask for; by default, now.
+        step: The time between rows, such as "1m".
+        jobs: How many processes share the series. By default, as many as pay.
         cluster: A Dask scheduler's address, or a client, to check them there.
         keep_scores: False saves the memory of a score for every row, and fetching it from a cluster.
-        reading: The keywords of `offbeat.read`, such as `time`, `id`, `columns`, `ignore` and `timezone`;
-            and for a log, `every`, `count`, `sum`, `mean`, `quantile`, `ratio` and `by`.
+        **reading: The keywords of `offbeat.read`, such as `time`, `id`, `columns`, `ignore` and `timezone`.
+            For a log, `every`, `count`, `sum`, `mean`, `quantile`, `ratio` and `by` are among them.
+
+    Returns:
+        The incidents, with the scores, the notes and whatever could not be checked.
 
     Raises:
         InputError: Nothing could be checked. The message says what to do.
+
+    Examples:
+        >>> import numpy as np, offbeat
+        >>> load = np.random.default_rng(0).normal(50, 2, 1000)
+        >>> load[700] = 90
+        >>> [incident.reason for incident in offbeat.detect({"load": load}).incidents]
+        ['load rose 80% to 90, where about 50 is usual']
     """
     asked = {"prometheus": prometheus, "query": query, "since": since, "until": until, "step": step}
     inputs = find_inputs(take_query(asked, has_data=data is not None) or data)

@@ -181,8 +181,7 @@ def test_one_bad_input_does_not_end_the_run(bad):
 def test_bad_input_gets_one_line_and_damages_nothing(contents, arguments, advice):
     if contents is not None:
         Path("bad.csv").write_text(contents)
-    for name in "old.html", "old.csv":
-        Path(name).write_text("precious")
+    assert run("detect", "data/spike.csv", "--report", "old.html", "--scores", "old.csv").exit_code == 0
     before = {path: path.read_bytes() for path in Path().rglob("*.*")}
     result = run("detect", "--report", "old.html", "--scores", "old.csv", *arguments)
     assert (result.exit_code, result.stdout) == (2, "")

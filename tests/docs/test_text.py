@@ -1,8 +1,11 @@
 """The manual's links lead somewhere, and it covers the product."""
 
+import inspect
+import pkgutil
 import re
 
 import click
+import pytest
 from click.testing import CliRunner
 
 import offbeat
@@ -59,13 +62,33 @@ def test_every_public_name_is_in_the_reference():
     assert [name for name in offbeat.__all__ if f"`{name}`" not in text(ROOT / "docs/python.md")] == []
 
 
+def documented():
+    """Whatever the API reference shows."""
+    return re.findall(r"^::: (\S+)", text(ROOT / "docs/api.md"), re.MULTILINE)
+
+
+def test_the_api_reference_has_every_public_function_and_class():
+    public = {getattr(offbeat, name) for name in offbeat.__all__}
+    public |= {getattr(offbeat.metrics, name) for name in offbeat.metrics.__all__}
+    assert set(filter(callable, public)) <= set(map(pkgutil.resolve_name, documented()))
+
+
+@pytest.mark.parametrize("name", documented())
+def test_a_public_name_has_an_example_and_describes_its_arguments(name):
+    public = pkgutil.resolve_name(name)
+    assert ">>>" in public.__doc__
+    if inspect.isfunction(public):
+        described = re.findall(r"^ +\**(\w+): ", public.__doc__, re.MULTILINE)
+        assert set(inspect.signature(public).parameters) <= set(described)
+
+
 def test_the_changelog_begins_with_this_version():
     assert re.search(r"^## (\S+)", text(ROOT / "CHANGELOG.md"), re.MULTILINE)[1] == offbeat.__version__
 
 
-def test_the_readme_shows_the_demos_incidents(tmp_path):
+def test_getting_started_shows_the_demos_incidents(tmp_path):
     def incidents(table):  # start, length and kind: the figures' last digits may differ between machines
         return [re.split(r"\s{2,}", line)[:3] for line in table.splitlines() if line.startswith("2025-")]
 
     printed = CliRunner().invoke(main, ["demo", "--report", str(tmp_path / "demo.html")]).stdout
-    assert incidents(text(ROOT / "README.md")) == incidents(printed) != []
+    assert incidents(text(ROOT / "docs/getting-started.md")) == incidents(printed) != []

@@ -254,3 +254,13 @@ def test_days_that_are_wet_by_chance_are_no_special_days(seed):
     rain = (rng.random(1461) < 0.4) * rng.exponential(7, 1461)
     notes = offbeat.detect(table(rain, step="1D")).notes
     assert not [note for note in notes if "more days" in note], "chance may give one or two"
+
+
+@pytest.mark.parametrize("day", [24, 288])
+@pytest.mark.parametrize("days", [4.5, 5.5])
+def test_a_near_outage_that_fills_over_a_third_of_the_rows_is_one_fault(day, days):
+    usual = 200 + 120 * np.sin(2 * np.pi * np.arange(14 * day) / day)
+    first, stop = int(6.2 * day), int(6.2 * day) + int(days * day)
+    usual[first:stop] *= 0.1
+    frame = table(np.random.default_rng(1).poisson(usual), step=pd.Timedelta("1D") / day)
+    assert [(one.start_row, one.end_row) for one in offbeat.detect(frame).incidents] == [(first, stop - 1)]

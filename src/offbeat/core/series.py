@@ -20,6 +20,12 @@ class Series:
     """Finite values in time order, one row per distinct time.
 
     Absent rows are not inserted: a pause shows as a jump in `time`.
+
+    Examples:
+        >>> import offbeat
+        >>> series = offbeat.read({"date": ["2025-03-10", "2025-03-11", "2025-03-12"], "cpu": [1, None, 3]})
+        >>> series.channels, series.values.shape, int(series.missing.sum())
+        (['cpu'], (3, 1), 1)
     """
 
     values: Floats

@@ -16,7 +16,13 @@ _TIME_FORMAT = re.compile(r"(.*?):(dmy|mdy|ymd|s|ms|us|ns|excel|order|[^:]*%.*)"
 
 
 class ReadOptions(LogOptions, total=False):
-    """The keywords of `read`. One that is absent or None is worked out from the data."""
+    """The keywords of `read`. One that is absent or None is worked out from the data.
+
+    Examples:
+        >>> import offbeat
+        >>> offbeat.read({"cpu": [1, 2], "disk": [7, 9]}, **ReadOptions(ignore=["disk"])).channels
+        ['cpu']
+    """
 
     time: str | None
     """The column of times, `Date,Time` for two, or `none`. `:dmy`, `:ms` or the like states their format."""

@@ -32,16 +32,21 @@ from offbeat.io.times.zones import find_zone
 
 
 def read(data: Any, **options: Unpack[ReadOptions]) -> Series | dict[str, Series]:
-    """Read one series, or from a long table a series for each id.
+    """Turn a file or a table into finite values in time order.
 
-    `data` is a path, `-` for standard input, an open file, an array shaped (rows, channels), or a pandas,
-    polars or Arrow table. What the options leave open is worked out from the data and recorded in `notes`.
+    Args:
+        data: A path, `-` for standard input, an open file, an array, or a pandas, polars or Arrow table.
+        **options: Those of `ReadOptions`. What they leave open is worked out, and recorded in the notes.
 
-    >>> series = read({"date": ["2025-03-12", "2025-03-10", "2025-03-11"], "cpu": [3, 1, None]})
-    >>> series.values[:, 0].tolist()
-    [1.0, 2.0, 3.0]
-    >>> series.notes
-    ['Sorted the rows by time.', "Imputed 1 missing value in 'cpu'."]
+    Returns:
+        One series, or from a long table a dict of them by id.
+
+    Examples:
+        >>> series = read({"date": ["2025-03-12", "2025-03-10", "2025-03-11"], "cpu": [3, 1, None]})
+        >>> series.values[:, 0].tolist()
+        [1.0, 2.0, 3.0]
+        >>> series.notes
+        ['Sorted the rows by time.', "Imputed 1 missing value in 'cpu'."]
     """
     found = _read(data, options, is_every_sheet=False)
     return found[None] if None in found else {str(id): series for id, series in found.items()}
@@ -51,6 +56,17 @@ def read_each(data: Any, **options: Unpack[ReadOptions]) -> Mapping[Any, Series]
     """As `read`, but always by id, which is None for a single series. Each is put together when asked for.
 
     Of a workbook it gives every sheet that holds a table, where `read` gives only the largest.
+
+    Args:
+        data: A path, `-` for standard input, an open file, an array, or a pandas, polars or Arrow table.
+        **options: Those of `ReadOptions`. What they leave open is worked out, and recorded in the notes.
+
+    Returns:
+        A mapping from id to series.
+
+    Examples:
+        >>> list(read_each({"host": ["a", "b", "a", "b"], "cpu": [1, 5, 2, 6]}, id="host"))
+        ['a', 'b']
     """
     return _read(data, options, is_every_sheet=True)
 
@@ -173,9 +189,18 @@ def _due_until(
 
 
 def read_columns(data: Any, columns: Sequence[str] | None = None) -> dict[str, Floats]:
-    """The numeric columns, labels included, in the input's own row order, with NaN for missing cells.
+    """Read the numeric columns, labels included, in the input's own row order, with NaN for missing cells.
 
-    Nothing is sorted, merged or imputed. Given `columns`, it returns just those, under the names asked for.
+    Args:
+        data: A path, `-` for standard input, an open file, an array, or a pandas, polars or Arrow table.
+        columns: The only columns to return, under the names asked for.
+
+    Returns:
+        An array for each column's name.
+
+    Examples:
+        >>> read_columns({"score": [0.5, None], "label": [0, 1]})["score"].tolist()
+        [0.5, nan]
     """
     table = load(data)
     found = {}

@@ -26,20 +26,25 @@ class Explained(NamedTuple):
 
 
 def explain(data: Any, *, at: Any, until: Any = None, **reading: Unpack[ReadOptions]) -> list[Segment]:
-    """The few simplest segments that account for the change at a time; none if no segment stands out.
+    """Find the few simplest segments that account for the change at a time.
 
     Args:
         data: A file or a table, with a row for each event or for each time and combination of values.
-        at, until: A time in the first bucket to explain, and one in the last.
-        reading: `by`, a measure such as `ratio`, and the other keywords of `offbeat.read`.
+        at: A time in the first bucket to explain.
+        until: A time in the last one, if there are several.
+        **reading: `by`, a measure such as `ratio`, and the other keywords of `offbeat.read`.
 
-    >>> orders = {"date": [f"2025-03-0{day}" for day in range(1, 6) for _ in "ab"], "shop": ["a", "b"] * 5}
-    >>> orders["sold"] = [50, 80, 52, 79, 49, 81, 51, 80, 5, 80]
-    >>> explain(orders, at="2025-03-05", by="shop", sum="sold")
-    [Segment(where={'shop': 'a'}, share=1.0, observed=5.0, expected=50.5)]
+    Returns:
+        The segments, with the largest share first. There are none if no segment stands out.
 
     Raises:
         InputError: The data or an option cannot be used, or there are too few other times to compare with.
+
+    Examples:
+        >>> orders = {"date": [f"2025-03-0{day}" for day in range(1, 6) for _ in "ab"], "shop": ["a", "b"] * 5}
+        >>> orders["sold"] = [50, 80, 52, 79, 49, 81, 51, 80, 5, 80]
+        >>> explain(orders, at="2025-03-05", by="shop", sum="sold")
+        [Segment(where={'shop': 'a'}, share=1.0, observed=5.0, expected=50.5)]
     """
     return explained(data, at, until, reading).why.segments
 

@@ -44,15 +44,35 @@ def fit(
     progress: Listener | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Model:
-    """Learn what is normal from a history. The arguments are those of `detect`; each id is learnt by itself.
+    """Learn what is normal from a history. Each series is learnt by itself.
 
-    >>> import numpy as np
-    >>> model = fit(np.random.default_rng(0).normal(size=2000))
-    >>> [(event.status, event.kind) for event in model.monitor().update([0.5, 25.0])]
-    [('open', 'spike')]
+    Args:
+        data: A path, a folder, a glob or a list of these; or an array, a table or an `offbeat.Prometheus`.
+        detector: A name or a `Detector`.
+        parameters: The parameters of a detector that is given by name.
+        holidays: A country or region, such as "US" or "DE-BY", whose public holidays are expected to differ.
+        planned: A file or table of periods (start, end and perhaps series) to neither learn from nor report.
+        prometheus: A server's address, in place of `data`.
+        query: The PromQL query to ask it.
+        since: The first time to ask for, or a duration before now such as "14d".
+        until: The last time to ask for; by default, now.
+        step: The time between rows, such as "1m".
+        jobs: How many processes share the series. By default, as many as pay.
+        progress: A function that is told the series done, their total, and what is being done.
+        **reading: The keywords of `offbeat.read`, such as `time`, `id`, `columns`, `ignore` and `timezone`.
+            For a log, `every`, `count`, `sum`, `mean`, `quantile`, `ratio` and `by` are among them.
+
+    Returns:
+        A model, to save, to give to `detect`, or to make a monitor.
 
     Raises:
         InputError: Nothing could be learnt. If only some series could not, they are in `unfitted`.
+
+    Examples:
+        >>> import numpy as np
+        >>> model = fit(np.random.default_rng(0).normal(size=2000))
+        >>> [(event.status, event.kind) for event in model.monitor().update([0.5, 25.0])]
+        [('open', 'spike')]
     """
     asked = {"prometheus": prometheus, "query": query, "since": since, "until": until, "step": step}
     inputs = find_inputs(take_query(asked, data is not None) or data)

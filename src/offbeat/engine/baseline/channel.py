@@ -7,7 +7,7 @@ import numpy as np
 from offbeat.core.arrays import Bools, Floats, Ints, imputed, runs, thinned
 from offbeat.engine.baseline import spread
 from offbeat.engine.baseline.calendar import Calendar
-from offbeat.engine.baseline.level import CHANNEL
+from offbeat.engine.baseline.level import CHANNEL, DOWN
 from offbeat.engine.baseline.modes import FEWEST_VISITS, find_modes, nearest_mode
 from offbeat.engine.baseline.robust import drift_of, in_blocks, quantiles, running_level
 from offbeat.engine.baseline.seasons import (
@@ -93,7 +93,7 @@ class _Form:
 
 def _outages(values: Floats, slots: Ints, clock: Clock) -> Bools:
     """But for those at a time of day that is always so, such as a nightly closing."""
-    least, low, middle = quantiles(values, 0, 0.05, 0.5)
+    least, low, middle, high = quantiles(values, 0, 0.05, 0.5, 0.75)
     is_out = (values < OUTAGE * low) & (least >= 0)
     if clock.day > 1 and is_out.any():
         phases = np.unique(slots % clock.day, return_inverse=True)[1]
@@ -102,7 +102,20 @@ def _outages(values: Floats, slots: Ints, clock: Clock) -> Bools:
     if len(starts) < FEWEST_VISITS:  # however long, they are too few for a mode
         for start, stop in zip(starts.tolist(), stops.tolist(), strict=True):
             is_out[start:stop] |= stop - start > 2.5 * clock.day
+    if least >= 0 and clock.day:
+        is_out |= _days_down(values < DOWN * high, clock.day)
     return is_out
+
+
+def _days_down(is_low: Bools, day: int) -> Bools:
+    """A few spells that are longer than a weekend and then end, which would spoil the season of the rest."""
+    starts, stops = runs(is_low)
+    is_spell = (stops - starts > 3.5 * day) & (starts > 0) & (stops < len(is_low))
+    is_down = np.zeros(len(is_low), bool)
+    if is_spell.sum() < FEWEST_VISITS and 2 * (stops - starts)[is_spell].sum() < len(is_low):
+        for start, stop in zip(starts[is_spell], stops[is_spell], strict=True):
+            is_down[start:stop] = True
+    return is_down
 
 
 def _irregular(away: Bools, slots: Ints, form: _Form) -> Bools:

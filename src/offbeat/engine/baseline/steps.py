@@ -12,7 +12,7 @@ from offbeat.engine.rows.rows import Records
 
 SETTLING_ROWS = 42, 512, 1000
 """A change lasts if it stays for a week: at least, with no times, and at most so many rows."""
-LONGEST_FAULT = 1 / 3
+LONGEST_FAULT = 1 / 2
 """In past rows, a change that is undone within this share of them was one fault."""
 
 

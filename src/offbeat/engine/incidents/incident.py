@@ -8,7 +8,16 @@ Kind = Literal["spike", "dip", "level_shift", "pattern", "noise", "stuck", "gap"
 
 @dataclass(frozen=True)
 class Segment:
-    """A group of rows that accounts for part of a change."""
+    """A group of rows that accounts for part of a change.
+
+    Examples:
+        >>> import offbeat
+        >>> orders = {"date": [f"2025-03-0{day}" for day in range(1, 6) for _ in "ab"], "shop": ["a", "b"] * 5}
+        >>> orders["sold"] = [50, 80, 52, 79, 49, 81, 51, 80, 5, 80]
+        >>> [segment] = offbeat.explain(orders, at="2025-03-05", by="shop", sum="sold")
+        >>> segment.where, segment.share
+        ({'shop': 'a'}, 1.0)
+    """
 
     where: dict[str, str]
     """The value that its rows have in each of one to three columns."""
@@ -24,7 +33,16 @@ class Segment:
 
 @dataclass(frozen=True)
 class Incident:
-    """When something was wrong, in which channels, and what was seen against what was expected."""
+    """When something was wrong, in which channels, and what was seen against what was expected.
+
+    Examples:
+        >>> import numpy as np, offbeat
+        >>> load = np.random.default_rng(0).normal(50, 2, 1000)
+        >>> load[700] = 90
+        >>> [incident] = offbeat.detect(load).incidents
+        >>> incident.kind, incident.start, incident.observed
+        ('spike', 700, 90.0)
+    """
 
     series: str | None
     """The series' id, where the input holds several."""
@@ -54,7 +72,15 @@ class Incident:
 
 @dataclass(frozen=True)
 class Event(Incident):
-    """An incident as a monitor knew it when it opened or closed."""
+    """An incident as a monitor knew it when it opened or closed.
+
+    Examples:
+        >>> import numpy as np, offbeat
+        >>> monitor = offbeat.fit(np.random.default_rng(0).normal(size=2000)).monitor()
+        >>> [event] = monitor.update([0.5, 25.0])
+        >>> event.status, event.kind
+        ('open', 'spike')
+    """
 
     id: str
     """The same in both events, and in a repeat after a restart."""
