@@ -16,7 +16,7 @@ PAGE = Path(__file__).resolve().parents[1] / "docs/gallery.md"
 
 
 def examples():
-    """Each section's text, what its code printed, and the result that it left. They run in an empty folder."""
+    """Each section's text, what its code printed, and the result that it left."""
     names = {}
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for section in PAGE.read_text().split("\n## "):

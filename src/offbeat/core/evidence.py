@@ -30,6 +30,8 @@ class Evidence:
     """Given a stretch's start and exclusive stop, its most similar normal stretch: (rows, channels)."""
     notes: tuple[str, ...] = ()
     """Sentences for the user."""
+    shape_scores: Floats | None = None
+    """For the verdict, in place of `scores` that lean on single values, which it judges better itself."""
 
     def require_scores(self, rows: int) -> None:
         """A plug-in's broken scores must not read as healthy."""

@@ -72,7 +72,9 @@ def check(series: Series, scorer: Detector, options: Options) -> tuple[Checked, 
     with meanwhile(lambda: None if normal else fit_baseline(rows, clock, True), len(series)) as fitting:
         evidence = scorer.explain_scan(series.values, normal)
     evidence.require_scores(len(series))
-    rows.places["score"] = np.clip(evidence.scores, -1e30, 1e30)
+    rows.places["score"] = np.clip(
+        evidence.scores if evidence.shape_scores is None else evidence.shape_scores, -1e30, 1e30
+    )
     if evidence.channel_scores is not None:
         rows.places["suspect"] = evidence.channel_scores.argmax(axis=1)
     if fitted := fitting():

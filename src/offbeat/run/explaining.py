@@ -35,13 +35,13 @@ def explain(data: Any, *, at: Any, until: Any = None, **reading: Unpack[ReadOpti
         **reading: `by`, a measure such as `ratio`, and the other keywords of `offbeat.read`.
 
     Returns:
-        The segments, with the largest share first. There are none if no segment stands out.
+        The segments, with the largest share first. There are none if none stands out.
 
     Raises:
         InputError: The data or an option cannot be used, or there are too few other times to compare with.
 
     Examples:
-        >>> orders = {"date": [f"2025-03-0{day}" for day in range(1, 6) for _ in "ab"], "shop": ["a", "b"] * 5}
+        >>> orders = {"date": [f"2025-03-0{day}" for day in "1122334455"], "shop": ["a", "b"] * 5}
         >>> orders["sold"] = [50, 80, 52, 79, 49, 81, 51, 80, 5, 80]
         >>> explain(orders, at="2025-03-05", by="shop", sum="sold")
         [Segment(where={'shop': 'a'}, share=1.0, observed=5.0, expected=50.5)]

@@ -77,8 +77,9 @@ class Neighbors(Detector):
         used = views.views_for(channels, normal, len(x))
         # Each view learns in a copy, so that its references are freed as soon as it is done.
         scores, by_channel = join(used, lambda view: copy.copy(view).learn(rows), channels.varied, len(x))
-        scores, known = GATE(scores, rows, channels.varied), normal or len(x)
+        known = normal or len(x)
         expected = partial(
             most_similar_normal, x, normal=x[:known], normal_scores=scores[:known], same_series=True
         )
-        return Evidence(scores, by_channel, expected=expected)
+        gated = GATE(scores, rows, channels.varied)
+        return Evidence(gated, by_channel, expected=expected, shape_scores=scores)

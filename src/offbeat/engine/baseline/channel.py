@@ -112,7 +112,8 @@ def _days_down(is_low: Bools, day: int) -> Bools:
     starts, stops = runs(is_low)
     is_spell = (stops - starts > 3.5 * day) & (starts > 0) & (stops < len(is_low))
     is_down = np.zeros(len(is_low), bool)
-    if is_spell.sum() < FEWEST_VISITS and 2 * (stops - starts)[is_spell].sum() < len(is_low):
+    is_rare = np.count_nonzero(stops - starts > 0.75 * day) < FEWEST_VISITS  # or else it is a mode
+    if is_rare and 2 * (stops - starts)[is_spell].sum() < len(is_low):
         for start, stop in zip(starts[is_spell], stops[is_spell], strict=True):
             is_down[start:stop] = True
     return is_down

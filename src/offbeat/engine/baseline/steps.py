@@ -12,8 +12,10 @@ from offbeat.engine.rows.rows import Records
 
 SETTLING_ROWS = 42, 512, 1000
 """A change lasts if it stays for a week: at least, with no times, and at most so many rows."""
-LONGEST_FAULT = 1 / 2
+LONGEST_FAULT = 1 / 3
 """In past rows, a change that is undone within this share of them was one fault."""
+WHILE_DOWN = 1.5
+"""A channel that is down gets so many times as long, since that is hardly ever its new normal."""
 
 
 class Step(NamedTuple):
@@ -36,7 +38,7 @@ def settling_rows(clock: Clock) -> int:
 
 
 def patience_for(rows: int, clock: Clock) -> int:
-    """The most rows for which the level waits, even while the channel is down."""
+    """The most rows for which the level waits."""
     settling = settling_rows(clock)
     return int(min(max(LONGEST_FAULT * rows, min(settling, rows / 2)), max(10 * settling, SETTLING_ROWS[-1])))
 
@@ -58,12 +60,13 @@ def follow_past(
     A history ends in what is normal, so there a change need not have lasted as long.
     """
     state, count, patience = states[0], len(values), patience_for(len(values), clock)
-    settling = min(settling_rows(clock), patience)
+    settling, longest = min(settling_rows(clock), patience), min(SETTLING_ROWS[-1], patience)
+    patience = int(WHILE_DOWN * patience)
     out, steps, row = np.empty((count, 3)), list[Step](), 0
     while row < count:
         rows = slice(row, None)
         stop = row + trace(
-            states, season, places[rows], values[rows], effects[rows], patience, SETTLING_ROWS[-1], out[rows]
+            states, season, places[rows], values[rows], effects[rows], patience, longest, out[rows]
         )
         steady, has_lasted = int(state["steady"]), state["away"] >= patience or state["steady"] >= settling
         is_down = not has_lasted and 8 * steady < settling

@@ -12,7 +12,7 @@ class Segment:
 
     Examples:
         >>> import offbeat
-        >>> orders = {"date": [f"2025-03-0{day}" for day in range(1, 6) for _ in "ab"], "shop": ["a", "b"] * 5}
+        >>> orders = {"date": [f"2025-03-0{day}" for day in "1122334455"], "shop": ["a", "b"] * 5}
         >>> orders["sold"] = [50, 80, 52, 79, 49, 81, 51, 80, 5, 80]
         >>> [segment] = offbeat.explain(orders, at="2025-03-05", by="shop", sum="sold")
         >>> segment.where, segment.share
