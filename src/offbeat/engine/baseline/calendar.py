@@ -17,6 +17,8 @@ MOSTLY = 0.75
 """A date is special if it departs the same way on this share of its returns."""
 FEWEST_RETURNS = {"date": 2, "weekday of the year": 3}
 """A day of the month needs four."""
+FEW_YEARS = 4
+"""If one of so few years was ordinary, they show that a date may differ, and not that it must."""
 BY_CHANCE = 0.3
 """Chance may give so many dates of a kind as alike as a special one."""
 
@@ -113,7 +115,7 @@ def _special_days(means: Floats, days: Ints) -> tuple[dict[str, dict[int, float]
             neighbour_medians(left[rows, None], True, usual)
             special.setdefault(name, {})[key] = float(usual[-1, 0])
             effects = usual[:-1, 0]
-            if name in FEWEST_RETURNS:  # a few years show that a date may differ, and not that it must
+            if name in FEWEST_RETURNS and alike[key + 1] < len(rows) <= FEW_YEARS:
                 effects = np.clip(left[rows], np.minimum(effects, 0), np.maximum(effects, 0))
             held_out[rows] += effects
             left[rows] -= effects

@@ -61,7 +61,7 @@ def follow_past(
     """
     state, count, patience = states[0], len(values), patience_for(len(values), clock)
     settling, longest = min(settling_rows(clock), patience), min(SETTLING_ROWS[-1], patience)
-    patience = int(WHILE_DOWN * patience)
+    patience = patience if is_history else int(WHILE_DOWN * patience)
     out, steps, row = np.empty((count, 3)), list[Step](), 0
     while row < count:
         rows = slice(row, None)
