@@ -1,14 +1,13 @@
 """Range queries against a server: split at its limits, retried, and with its credentials kept secret."""
 
-import base64
-import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Self
 
 from offbeat.core.errors import InputError, OffbeatError
 from offbeat.io import limits
+from offbeat.io.prometheus.endpoint import Endpoint, public
 from offbeat.io.prometheus.response import RefusedError, Samples, is_response, parse
 
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ PAUSES = (0.5, 2.0, 5.0)
 _TRANSIENT = (408, 429, 500, 502, 503, 504)
 _LONGEST_PAUSE = 60
 _LONGEST_GET = 2000  # proxies refuse long addresses, and some refuse POST
-_SECONDS_TO_CONNECT, _SECONDS_TO_ANSWER = 10, 130  # the server's own limit is two minutes
+_SECONDS_TO_ANSWER = 130  # the server's own limit is two minutes
 _TOO_MUCH = re.compile(r"too many samples|exceeded maximum resolution|time range exceeds the limit")
 
 
@@ -34,25 +33,11 @@ class UnavailableError(OffbeatError):
 class Server:
     """A Prometheus server, or another with its query API. Close it, or use it in a `with`."""
 
-    def __init__(self, url: str, pauses: tuple[float, ...] = PAUSES) -> None:
-        import httpx
-
-        try:
-            given = httpx.URL(url if "://" in url else f"http://{url}")
-        except httpx.InvalidURL:
-            given = httpx.URL()
-        if given.scheme not in ("http", "https") or not given.host:
-            raise InputError("Give Prometheus's address like http://localhost:9090.")
-        self.address = _public(given)
-        """Without a password or parameters, so it can be shown."""
-        self._parameters, self._pauses = given.params, pauses
-        credentials = _credentials(given)
-        self._secrets = [secret for secret in (credentials.partition(" ")[2], given.password) if secret]
-        self._http = httpx.Client(
-            headers={"Authorization": credentials} if credentials else {},
-            timeout=httpx.Timeout(_SECONDS_TO_ANSWER, connect=_SECONDS_TO_CONNECT),
-            follow_redirects=False,  # the credentials are for this server alone
-        )
+    def __init__(self, url: str, pauses: tuple[float, ...] = PAUSES, headers: Iterable[str] = ()) -> None:
+        wanted = "Prometheus's address like http://localhost:9090"
+        self._endpoint = endpoint = Endpoint(url, wanted, TOKEN_VARIABLE, headers, _SECONDS_TO_ANSWER)
+        self.address, self._parameters, self._pauses = endpoint.address, endpoint.parameters, pauses
+        self._http, self._hidden = endpoint.http, endpoint.hidden
 
     def __enter__(self) -> Self:
         return self
@@ -122,13 +107,16 @@ class Server:
 
     def _samples(self, response: "httpx.Response") -> Samples:
         if response.is_redirect:
-            target = _public(response.next_request.url) if response.next_request else "another address"
+            target = public(response.next_request.url) if response.next_request else "another address"
             problem = f"redirects to {target}; if that is your Prometheus, give its address"
         elif response.status_code in (401, 403):
-            advice = "check the credentials" if self._secrets else f"put a token in {TOKEN_VARIABLE}"
+            advice = f"put a token in {TOKEN_VARIABLE}, or give --http-header"
+            advice = "check the credentials" if self._endpoint.secrets else advice
             problem = f"refused access ({self._complaint(response)}); {advice}"
         elif not is_response(response.content):
-            problem = f"did not answer as Prometheus does ({_status(response)}); check the address"
+            problem = (
+                f"did not answer as Prometheus does ({self._endpoint.reply(response)}); check the address"
+            )
         else:
             return parse(response.content, self.address, self._hidden)
         raise InputError(self._hidden(f"{self.address} {problem}."))
@@ -137,32 +125,7 @@ class Server:
         try:
             parse(response.content, self.address, self._hidden)
         except RefusedError as error:
-            return f"{_status(response)}; {error}"
+            return f"{response.status_code} {response.reason_phrase}; {error}"
         except InputError:
             pass
-        return _status(response)
-
-    def _hidden(self, text: str) -> str:
-        """A server or a proxy may quote the request back."""
-        for secret in self._secrets:
-            text = text.replace(secret, "***")
-        return text
-
-
-def _status(response: "httpx.Response") -> str:
-    return f"{response.status_code} {response.reason_phrase}".strip()
-
-
-def _public(url: "httpx.URL") -> str:
-    """The server's root, also from the address of its API or of its page for queries."""
-    root = str(url.copy_with(userinfo=b"", query=None, fragment=None))
-    return re.sub(r"(?<!/)(/api/v1(/query(_range)?)?|/graph)?/*$", "", root, count=1)
-
-
-def _credentials(url: "httpx.URL") -> str:
-    if url.userinfo:
-        return f"Basic {base64.b64encode(f'{url.username}:{url.password}'.encode()).decode()}"
-    token = os.environ.get(TOKEN_VARIABLE, "").strip().removeprefix("Bearer ")
-    if not re.fullmatch(r"[!-~]*", token):
-        raise InputError(f"{TOKEN_VARIABLE} holds spaces or unusual characters; set it to the token alone.")
-    return token and f"Bearer {token}"
+        return self._endpoint.reply(response)

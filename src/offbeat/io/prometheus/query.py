@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any
@@ -19,7 +20,10 @@ class Prometheus:
     """A range query, to give to `detect`, `fit` or `read` in place of a file.
 
     `since` and `until` are each a time, or a duration before now such as "14d". A bearer token is taken from
-    the environment variable OFFBEAT_PROMETHEUS_TOKEN.
+    the environment variable OFFBEAT_PROMETHEUS_TOKEN. Each `http_header` is like "X-Scope-OrgID: team".
+
+    >>> Prometheus("http://localhost:9090", "node_load1", step="5m")
+    Prometheus(query='node_load1', since='14d', until=None, step='5m')
     """
 
     url: str = field(repr=False)  # it may hold a password
@@ -28,6 +32,7 @@ class Prometheus:
     since: str | timedelta | datetime = "14d"
     until: str | timedelta | datetime | None = None
     step: str | timedelta | float = "1m"
+    http_header: str | Sequence[str] = field(default=(), repr=False)
 
     def fetch(self, zone: tzinfo | None = None) -> Samples:
         """Ask the server. `zone` is that of a `since` or `until` that names none, UTC by default."""
@@ -42,18 +47,20 @@ class Prometheus:
             raise InputError(
                 f"The range holds {steps:,} steps and the limit is {MOST_STEPS:,}; give a longer --step."
             )
-        with Server(self.url) as server:
+        headers = [self.http_header] if isinstance(self.http_header, str) else self.http_header
+        with Server(self.url, headers=headers) as server:
             return server.query_range(self.query, start, end, step)
 
 
 def take_query(options: dict[str, Any], has_data: bool) -> Prometheus | None:
-    """Remove the options `prometheus`, `query`, `since`, `until` and `step`, and give their query, if any."""
-    taken = {name: options.pop(name, None) for name in ("prometheus", "query", "since", "until", "step")}
-    given = {name: value for name, value in taken.items() if value is not None}
+    """Remove the options that state a query, and give that query, if any."""
+    names = "prometheus", "query", "since", "until", "step", "http_header"
+    given = {name: value for name in names if (value := options.pop(name, None)) not in (None, ())}
     if not given:
         return None
     if "prometheus" not in given:
-        raise InputError(f"--{next(iter(given))} goes with --prometheus; give the server's address too.")
+        option = next(iter(given)).replace("_", "-")
+        raise InputError(f"--{option} goes with --prometheus; give the server's address too.")
     if has_data:
         raise InputError("Give either an input or --prometheus, not both.")
     if not given.get("query"):

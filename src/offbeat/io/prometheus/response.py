@@ -17,6 +17,7 @@ from offbeat.core.notes import Note
 from offbeat.core.series import Series
 from offbeat.io import limits
 from offbeat.io.assemble import ParsedTable
+from offbeat.io.prometheus.labels import selector
 from offbeat.io.times.lifetimes import due_until
 
 _LONGEST_MESSAGE = 500
@@ -47,11 +48,7 @@ class Trace:
 
     @property
     def id(self) -> str:
-        """The label set as PromQL writes it, so that it can be pasted into a query."""
-        pairs = sorted(pair for pair in self.labels.items() if pair[0] != "__name__")
-        inside = ",".join(f"{name}={json.dumps(text, ensure_ascii=False)}" for name, text in pairs)
-        name = self.labels.get("__name__", "")
-        return name if name and not inside else f"{name}{{{inside}}}"
+        return selector(self.labels)
 
     @property
     def channel(self) -> str:
