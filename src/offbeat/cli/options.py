@@ -163,6 +163,12 @@ prometheus_options = together(
         help="Read from this Prometheus server. A token is taken from OFFBEAT_PROMETHEUS_TOKEN.",
     ),
     click.option("--query", metavar="PROMQL", help="What to ask it for. Each label set is a series."),
+    click.option(
+        "--http-header",
+        metavar="'NAME: VALUE'",
+        multiple=True,
+        help="Send this header to it; repeat for more. ${NAME} stands for an environment variable.",
+    ),
 )
 
 range_options = together(
