@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import tokenize
+import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -23,19 +24,22 @@ _NONSENSE = (LookupError, TypeError, ValueError, AttributeError)
 
 
 def write(path: str | os.PathLike[str], kind: str, version: int, content: dict[str, Any]) -> None:
-    """Replace the file at once. `content` holds what JSON does, and arrays."""
+    """Replace the file at once. `content` holds what JSON does, arrays, and calls that give either."""
     with atomic_bytes(path) as file, zipfile.ZipFile(file, "w") as archive:
         names: dict[int, str] = {}
+        written = weakref.WeakValueDictionary[int, NDArray[Any]]()  # the id of a freed array is used again
 
         def stored(value: Any) -> Any:
+            if callable(value):
+                return value()
             if isinstance(value, np.generic):
                 return value.item()
             if not isinstance(value, np.ndarray) or value.dtype.hasobject:
                 raise InputError(
                     f"Cannot save a {type(value).__name__}; keep only numbers and arrays of them."
                 )
-            if id(value) not in names:
-                names[id(value)] = f"{len(names)}.npy"
+            if id(value) not in written:
+                names[id(value)], written[id(value)] = f"{len(archive.filelist)}.npy", value
                 with archive.open(names[id(value)], "w", force_zip64=True) as member:
                     np.lib.format.write_array(member, value, allow_pickle=False)
             return {"$array": names[id(value)]}
@@ -73,9 +77,12 @@ def reading(path: str | os.PathLike[str], kind: str, newest: int, advice: str) -
                     member.read()  # the checksum is tested at the end
                     return found
 
-            yield json.loads(
+            content = json.loads(
                 text, object_hook=lambda node: array(node["$array"]) if "$array" in node else node
             )
+            array.cache_clear()  # the reader may free what it has used
+            del head
+            yield content
         except OffbeatError:
             raise
         except (*_DAMAGE, *_NONSENSE, OSError) as error:
