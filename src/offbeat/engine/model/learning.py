@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,17 +10,46 @@ from offbeat.core.errors import InputError
 from offbeat.core.phrases import counted, listed
 from offbeat.core.series import Series
 from offbeat.detectors import Detector
+from offbeat.detectors.neighbors import Neighbors
 from offbeat.engine.incidents.describing import Describer
 from offbeat.engine.model.series_model import SeriesModel
 from offbeat.engine.options import Options
 from offbeat.engine.passes.excuses import baseline_notes, excuse_notes
-from offbeat.engine.passes.online import OnlinePass
+from offbeat.engine.passes.online import KEPT_ROWS, OnlinePass
+from offbeat.engine.passes.row_log import precisions_of, rounded
 from offbeat.engine.rows.counters import as_rates
 from offbeat.engine.rows.occasions import Occasions
-from offbeat.engine.rows.rows import FEWEST_ROWS, LARGEST, require_rows
+from offbeat.engine.rows.rows import FEWEST_ROWS, LARGEST, Rows, held_values, require_rows
 
 MOST_ROWS = 2**18
 """A model keeps so many of its history's latest rows."""
+SAMPLE_ROWS = 32
+
+
+class Lesson(NamedTuple):
+    """What a monitor learns a series from by itself."""
+
+    part: SeriesModel
+    """Of the last few rows only: it gives the channels and the clock."""
+    rows: Rows
+    borrowed: int
+    """How many of the first rows are another series'."""
+
+
+def lesson_from(history: Series, borrowed: int, occasions: Occasions) -> Lesson:
+    """The history has its counters as rates."""
+    dropped, history = max(len(history) - KEPT_ROWS, 0), _latest(history, KEPT_ROWS)
+    history = replace(history, values=rounded(history.values, precisions_of(history.values)))
+    sample = _latest(history, SAMPLE_ROWS)
+    part = SeriesModel(Neighbors().fit(sample.values), sample, np.empty(0))
+    rows = Rows.of(history, part.clock)
+    if not part.clock.width:  # live rows count on from the sample's
+        rows.places["slot"] -= len(history) - len(sample)
+    if part.clock.step:
+        occasions.mark(rows.places, history.id, history.zone, part.clock.step)
+    scores = part.scorer(held_values(rows.values)).held_out.max(axis=1, keepdims=True)
+    rows.places["score"] = rounded(scores.astype(float), np.full(1, np.inf))[:, 0]
+    return Lesson(part, rows, max(borrowed - dropped, 0))
 
 
 def learn(history: Series, detector: Detector, occasions: Occasions) -> tuple[SeriesModel, list[str]]:
@@ -39,7 +69,7 @@ def learn(history: Series, detector: Detector, occasions: Occasions) -> tuple[Se
     if scarce:
         notes.append(f"The model leaves out {listed(scarce)} (under {FEWEST_ROWS} values).")
 
-    fitted, history = copy.deepcopy(detector).fit(history.values), _latest(history)
+    fitted, history = copy.deepcopy(detector).fit(history.values), _latest(history, MOST_ROWS)
     notes += getattr(fitted, "device_notes", ())
     scorer = fitted.trailing(history.values)
     part = SeriesModel(fitted, history, scorer.calibration)
@@ -58,8 +88,8 @@ def learn(history: Series, detector: Detector, occasions: Occasions) -> tuple[Se
     return part, notes
 
 
-def _latest(series: Series) -> Series:
-    first = max(len(series) - MOST_ROWS, 0)
+def _latest(series: Series, rows: int) -> Series:
+    first = max(len(series) - rows, 0)
     order = np.arange(len(series) - first)
     return replace(
         series,

@@ -28,6 +28,11 @@ class SeriesModel:
     def clock(self) -> Clock:
         return clock_of(self.history)
 
+    @property
+    def form(self) -> list[Any]:
+        """What rows must have in common to be judged as one series."""
+        return [self.history.channels, self.history.rates, self.history.units, self.clock.step]
+
     def rows(self, series: str | None, occasions: Occasions) -> Rows:
         """The history's. Periods that are given as row numbers are those of later rows."""
         rows = Rows.of(self.history, self.clock)

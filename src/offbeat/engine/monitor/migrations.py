@@ -6,14 +6,43 @@ import numpy as np
 
 from offbeat.core.series import NO_TIME, microseconds, on_wall_clock, zone_from_text
 from offbeat.engine.model.series_model import SeriesModel
-from offbeat.engine.monitor.state import CLOCK_FIELDS, stretches
-from offbeat.engine.rows.rows import PLACE
+from offbeat.engine.monitor.state import CLOCK_FIELDS
+from offbeat.engine.passes.row_log import RowLog
+from offbeat.engine.rows.rows import PLACE, Records, Rows
 
 _KINDS = {"spread": "noise", "shape": "score", "step": "level", "trend": "level", "state": "level"}
 
 
-def state_from_format_1(saved: dict[str, Any], part: SeriesModel) -> dict[str, Any]:
-    """One series'. Its latest rows are in rings, and follow the history here even if there were more."""
+def in_present_format(saved: dict[str, Any], format: int, part: SeriesModel) -> dict[str, Any]:
+    """One series' state of format 1 or 2."""
+    saved = _from_format_1(saved, part) if format == 1 else saved | {"places": _places(saved["stretches"])}
+    live, width = Rows(saved["places"], saved["values"].astype(np.float64)), len(part.history.channels)
+    live.places["score"] = saved["scores"]
+    return saved | {
+        "own": None,
+        "columns": None,
+        "excused": 0,
+        "first_live_row": len(part.history),
+        "history": None,
+        "live": RowLog(width, True).as_data(live),
+        "latest": np.empty((0, width)),
+        "runs": [],
+    }
+
+
+def _places(stretches: Records) -> Records:
+    """Format 2 has a record for each stretch of like rows: their count, and how far each is from the last."""
+    steps = np.repeat(stretches, stretches["rows"])
+    places = np.zeros(len(steps), PLACE)
+    for name in "time", "source", "slot":
+        places[name] = np.cumsum(steps[name])
+    for name in "absent", "excused", "restarts", "occasion", "clock_change":
+        places[name] = steps[name]
+    return places
+
+
+def _from_format_1(saved: dict[str, Any], part: SeriesModel) -> dict[str, Any]:
+    """Its latest rows are in rings, and follow the history here even if there were more."""
     arrays, history, grid = saved["arrays"], len(part.history), part.clock
     progress, channels, clock = arrays["progresses"][0], arrays["channels"], arrays["clock"][0]
     stop, size = int(progress["row"]), len(progress["times"])
@@ -55,7 +84,7 @@ def state_from_format_1(saved: dict[str, Any], part: SeriesModel) -> dict[str, A
         "waiting": {"values": arrays["waiting.values"], "place": waiting} if waiting[0] != NO_TIME else None,
         "first_row": 0,
         "fitted_rows": history + len(ring),
-        "stretches": stretches(places),
+        "places": places,
         "values": values,
         "scores": np.full(len(ring), np.nan, np.float32),
         "incidents": [_incident(episode, lost, stop, now) for episode in saved["episodes"]],

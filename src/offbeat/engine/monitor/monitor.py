@@ -1,14 +1,13 @@
 """The monitor that a model gives: it sends each row to its series' own monitor."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Mapping
-from datetime import tzinfo
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from offbeat.core import archive
-from offbeat.core.arrays import Floats, Ints
 from offbeat.core.errors import InputError
 from offbeat.core.files import expanded
 from offbeat.core.phrases import listed
@@ -16,7 +15,7 @@ from offbeat.core.series import NO_TIME
 from offbeat.engine.incidents.incident import Event, Incident
 from offbeat.engine.incidents.near_misses import NEAR_MISSES
 from offbeat.engine.model.series_model import SeriesModel
-from offbeat.engine.monitor.migrations import state_from_format_1
+from offbeat.engine.monitor.roster import Id, Roster
 from offbeat.engine.monitor.series_monitor import SeriesMonitor
 from offbeat.engine.monitor.strays import REPEATED
 from offbeat.engine.options import Options
@@ -32,11 +31,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT = 3
-"""Format 2 is the same, but for keys of a text feed's position that have defaults."""
 
 
 class Monitor:
-    """Judges rows as they come. The events are the same however the rows are split between calls."""
+    """Judges rows as they come, and learns the series that have no part in the model, which may be all.
+
+    The events are the same however the rows are split between calls, but for what a new series borrows.
+    """
 
     def __init__(
         self,
@@ -46,14 +47,19 @@ class Monitor:
         state: str | os.PathLike[str] | None = None,
     ) -> None:
         self.parts, self.options = parts, options
-        self.monitors: dict[str | None, SeriesMonitor] = {}
+        self.log = FeedLog()
+        self.roster = Roster(parts, options, self.log)
+        self.monitors = self.roster.monitors
+        self.heard = Counter[Id]()
+        """Each series' count of rows, since the caller last cleared it."""
+        self.refused: dict[Id, int] = {}
+        """The series that are over the cap, with their latest times. They are `unchecked` too."""
         self.rows = 0
         """How many data rows it has been given."""
         self.unchecked: dict[str, str] = {}
         """For each series whose rows are passed over, its id and why."""
         self.position: dict[str, Any] = {}
         """Where the caller is in its input: anything that JSON can hold. It is saved with the state."""
-        self.log = FeedLog()
         self.feed = Feed({id: part.history for id, part in parts.items()}, reading, self.log)
         self.on_rows: Callable[[Bands], None] | None = None
         """Is given the baseline of each run of rows, once they are judged."""
@@ -73,7 +79,12 @@ class Monitor:
     @property
     def judged(self) -> int:
         """How many rows it has judged."""
-        return sum(series_monitor.judged for series_monitor in self.monitors.values())
+        return self.roster.judged_by_dropped + sum(one.judged for one in self.monitors.values())
+
+    @property
+    def learning(self) -> list[Id]:
+        """The series that are still learning. Of those, only plain faults are reported, and none at first."""
+        return self.roster.learning
 
     @property
     def open(self) -> list[Event]:
@@ -116,8 +127,30 @@ class Monitor:
 
     def judge(self, batches: list[Batch]) -> list[Event]:
         """Judge rows that are parsed already. The events come in the order of the rows that gave them."""
-        found = [pair for batch in batches for pair in self._push(*batch)]
-        return [event for _, event in sorted(found, key=lambda pair: pair[0])]
+        events, self.roster.closings = self.roster.closings, []
+        found = [pair for batch in self.oldest_first(batches) for pair in self._push(batch)]
+        return events + [event for _, event in sorted(found, key=lambda pair: pair[0])]
+
+    def recall(self, batches: list[Batch]) -> None:
+        """Take earlier rows as the history of the series that it does not know."""
+        for batch in self.oldest_first(batches):
+            if not self.knows(batch.series) and self._admits(batch):
+                self.heard[batch.series] += len(batch.times)
+                self.roster.recall(batch, self.feed.like)
+
+    def oldest_first(self, batches: list[Batch]) -> list[Batch]:
+        """A new series is compared with its siblings, so their rows must come before its own."""
+        return sorted(batches, key=lambda one: (one.series not in self.monitors, one.sources[0]))
+
+    def knows(self, series: Id) -> bool:
+        return series in self.monitors or series in self.parts or None in self.parts
+
+    def drop(self, series: Id, why: str) -> None:
+        """Forget a series. `why` ends the reasons of its open incidents, which close with the next rows."""
+        self.roster.drop(series, why)
+        self.refused.pop(series, None)
+        self.unchecked.pop(series or "", None)
+        self.feed.sources.pop(series, None)
 
     def finish(self, may_go_on: bool = False) -> list[Event]:
         """Say that the input has ended. A row after a pause waits for the next; this judges it as it is.
@@ -137,25 +170,26 @@ class Monitor:
         """Say that no row has come for so long. If that is beyond the feed's habit, a gap opens."""
         if series is None and len(self.parts) == 1:
             series = next(iter(self.parts))
-        series_monitor = self.monitors.get(series) or self._start(series)
+        if series is None and len(self.parts) > 1:
+            raise InputError(f"The model holds the series {listed(self.parts)}; name one.")
+        is_due = series not in self.monitors and (series in self.parts or self.roster.has_room)
+        series_monitor = self.roster.start(series) if is_due else self.monitors.get(series)
         return series_monitor.silence(round(seconds * 1e6)) if series_monitor else []
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the state, for `model.monitor(state=path)`. A kill meanwhile leaves the old one whole."""
-        series = [{"id": id, **series_monitor.state()} for id, series_monitor in self.monitors.items()]
-        content = {"model": self._digest, "rows": self.rows, "position": self.position, "series": series}
-        archive.write(path, "state", FORMAT, content)
+        content = {"model": self._digest, "rows": self.rows, "position": self.position}
+        archive.write(path, "state", FORMAT, content | {"feed": self.feed.as_data()} | self.roster.as_data())
 
     def _restore(self, path: str | os.PathLike[str]) -> None:
         with archive.reading(path, "state", FORMAT, "delete it to start afresh, or give another") as content:
-            if content["model"] != self._digest:
-                raise InputError(f"The state {path} is of another model; delete it, or give another file.")
+            if content["model"] != self._digest and content["format"] < 3:
+                raise InputError(
+                    f"The state {path} is of another model and an older offbeat; run it once with that model."
+                )
             self.rows, self.position = content["rows"], content["position"]
-            for saved in content["series"]:
-                part = self.parts.get(saved["id"]) or self.parts[None]
-                if content["format"] == 1:
-                    saved = state_from_format_1(saved, part)
-                self.monitors[saved["id"]] = SeriesMonitor(part, saved["id"], self.options, saved)
+            self.feed.restore(content.get("feed"))
+            self.roster.restore(content, content["model"] == self._digest)
 
     def _one(self, row: dict[Any, Any]) -> list[Event] | None:
         """The short way for a clean row like the last, which is most of them. None for any other."""
@@ -177,39 +211,45 @@ class Monitor:
             self._values = np.empty((1, len(values)))
         self._values[0], self._source[0] = values, self.rows
         self.rows += 1
-        found = self._push(series, self._values, self._time, zone, self._source)
+        found = self._push(Batch(series, self._values, self._time, zone, self._source))
         return [event for _, event in found] if found else []
 
-    def _push(
-        self, series: str | None, values: Floats, times: Ints, zone: tzinfo | None, sources: Ints
-    ) -> list[tuple[int, Event]]:
-        series_monitor = self.monitors.get(series) or self._start(series)
-        if series_monitor is None or series in self.unchecked:
+    def _push(self, batch: Batch) -> list[tuple[int, Event]]:
+        series, roster = batch.series, self.roster
+        if series not in self.monitors:
+            if not self._admits(batch):
+                return []
+            roster.start(series, int(batch.times[0]))
+        self.heard[series] += len(batch.times)
+        if series in self.unchecked:
             return []
-        series_monitor.online.on_rows = self.on_rows
+        if one := self.monitors.get(series):
+            one.online.on_rows = self.on_rows
         try:
-            return series_monitor.push(values, times, zone, sources)
+            if one and series not in roster.newcomers:
+                return one.push(batch.values, batch.times, batch.zone, batch.sources)
+            return roster.teach(batch, self.feed.like, self.on_rows)
         except InputError as error:
-            if series is None or len(self.monitors) == len(self.unchecked) + 1 >= len(self.parts):
+            if series is None or len(self.monitors) == len(self.unchecked) + 1 >= len(self.parts) > 0:
                 raise
             self.unchecked[series] = str(error)  # the others are still watched
             return []
         finally:
-            if series_monitor.passed_over:
-                self._note(series_monitor)
+            if (one := self.monitors.get(series)) and one.passed_over:
+                self._note(one)
+
+    def _admits(self, batch: Batch) -> bool:
+        series, roster = batch.series, self.roster
+        if roster.has_room or series in self.parts or series in roster.newcomers:
+            if self.refused.pop(series, None) is not None:
+                del self.unchecked[series or ""]
+            return True
+        if series in self.refused or len(self.refused) < MOST_SERIES:
+            self.refused[series] = int(batch.times[-1])
+            self.unchecked[series or ""] = f"Only {roster.most:,} series are watched; raise --max-series."
+        return False
 
     def _note(self, series_monitor: SeriesMonitor) -> None:
         for kind, first, count in series_monitor.passed_over:
             (self.log.add if kind is REPEATED else self.log.lose)(kind, first, count=count)
         series_monitor.passed_over.clear()
-
-    def _start(self, series: str | None) -> SeriesMonitor | None:
-        part = self.parts.get(series) or self.parts.get(None)
-        if part is None and series is None:
-            raise InputError(f"The model holds the series {listed(self.parts)}; name one.")
-        if part is not None and (series in self.parts or len(self.monitors) < MOST_SERIES):
-            return self.monitors.setdefault(series, SeriesMonitor(part, series, self.options))
-        if len(self.unchecked) < MOST_SERIES:
-            many = f"Only {MOST_SERIES:,} series are watched with one model."
-            self.unchecked[series or ""] = many if part else "The model has no such series; fit it again."
-        return None

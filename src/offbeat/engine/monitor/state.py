@@ -6,28 +6,28 @@ The baseline and the thresholds are fitted again on loading, so they may change 
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
 from offbeat.engine.incidents.grouping import Group, Member
 from offbeat.engine.incidents.incident import Event
-from offbeat.engine.passes.online import OnlinePass
-from offbeat.engine.rows.rows import PLACE, Records, Rows, joined
+from offbeat.engine.passes.online import KEPT_ROWS, RUN_FIELDS, OnlinePass
+from offbeat.engine.passes.row_log import RowLog
+from offbeat.engine.rows.rows import Rows, joined
 from offbeat.engine.scan.signals import KINDS
 
 CLOCK_FIELDS = "is_timed", "slot", "time", "ahead", "before_pause", "pause", "since_pause"
 COUNTER_FIELDS = "total", "when", "before", "when_before"
-_COUNTING = "time", "source", "slot"
-_STEADY = "absent", "excused", "restarts", "occasion", "clock_change"
 
 
-def pass_as_data(online: OnlinePass) -> dict[str, Any]:
-    live = joined(online.fitted, online.since)[max(len(online.history) - online.first, 0) :]
+def pass_as_data(online: OnlinePass, with_history: bool) -> dict[str, Any]:
+    """Unless it is `with_history`, the rows before the live ones are the model's."""
+    buffer, since = online.buffer, online.rows - online.first - online.fitted
     return {
         "first_row": online.first,
-        "fitted_rows": len(online.fitted),
-        "stretches": stretches(live.places),
-        "values": live.values,
-        "scores": live.places["score"].copy(),
+        "first_live_row": online.begun,
+        "fitted_rows": online.fitted,
+        "history": online.earlier.as_data() if with_history else None,
+        "live": online.later.as_data(online.block),
+        "latest": buffer.rows.values[max(buffer.used - since, 0) : buffer.used].copy(),
+        "runs": buffer.scanner.runs[RUN_FIELDS].tolist(),
         "incidents": list(map(_group_as_data, online.grouper.open)),
         "incidents_since_fit": online.incidents_since,
         "last_incident_stops": list(online.grouper.closed.values()),
@@ -36,37 +36,41 @@ def pass_as_data(online: OnlinePass) -> dict[str, Any]:
 
 
 def resume_pass(online: OnlinePass, saved: dict[str, Any]) -> None:
-    live = Rows(_places(saved["stretches"]), saved["values"].astype(np.float64))
-    if live.values.shape != (len(live), online.history.values.shape[1]):
-        raise ValueError("the rows do not fit the model")  # the kernels trust them
-    live.places["score"] = saved["scores"]
-    rows, fitted = joined(online.history[saved["first_row"] :], live), saved["fitted_rows"]
-    online.start(rows[:fitted], saved["first_row"], rows[fitted:])
+    first, fitted, width = saved["first_row"], saved["fitted_rows"], online.history.values.shape[1]
+    history = online.history[first:] if saved["history"] is None else _rows(saved["history"], width)
+    rows, online.begun = joined(history, _rows(saved["live"], width)), saved["first_live_row"]
+    rows.values[len(rows) - len(saved["latest"]) :] = saved["latest"]
+    online.start(rows[:fitted], first, rows[fitted:])
+    if saved["runs"]:
+        online.buffer.scanner.runs[RUN_FIELDS] = list(map(tuple, saved["runs"]))
     online.grouper.open = list(map(_group, saved["incidents"]))
     online.grouper.closed = dict(enumerate(saved["last_incident_stops"]))
-    online.grouper.disturbed, online.incidents_since = (
-        saved["last_departure_stop"],
-        saved["incidents_since_fit"],
-    )
+    online.grouper.disturbed = saved["last_departure_stop"]
+    online.incidents_since = saved["incidents_since_fit"]
 
 
-def stretches(places: Records) -> Records:
-    """A record for each stretch of like rows: their count, and how far each is from the one before."""
-    names = [*_COUNTING, *_STEADY]
-    steps = np.zeros(len(places), [*((name, PLACE[name]) for name in names), ("rows", "i8")])
-    for name in names:
-        steps[name] = np.diff(places[name], prepend=0) if name in _COUNTING else places[name]
-    starts = np.flatnonzero(np.append(True, steps[1:] != steps[:-1])[: len(steps)])
-    steps["rows"][starts] = np.diff(starts, append=len(steps))
-    return steps[starts]
+def with_other_history(saved: dict[str, Any], history: Rows) -> dict[str, Any]:
+    """The state under a new model: its live rows and open incidents, after that model's earlier rows."""
+    width = history.values.shape[1]
+    live = _rows(saved["live"], width)
+    begun = max(saved["first_live_row"], saved["first_row"])
+    earlier = history[history.places["time"] < live.places["time"][0]]
+    earlier = earlier[max(len(earlier) + len(live) - KEPT_ROWS, 0) :]
+    return saved | {
+        "first_row": begun - len(earlier),
+        "first_live_row": begun,
+        "fitted_rows": len(earlier) + len(live),
+        "history": RowLog(width, True).as_data(earlier),
+        "latest": live.values[:0],
+    }
 
 
-def _places(stretches: Records) -> Records:
-    steps = np.repeat(stretches, stretches["rows"])
-    places = np.zeros(len(steps), PLACE)
-    for name in (*_COUNTING, *_STEADY):
-        places[name] = np.cumsum(steps[name]) if name in _COUNTING else steps[name]
-    return places
+def told_in(saved: dict[str, Any]) -> list[Event]:
+    return [Event(**group["event"]) for group in saved["incidents"] if group["event"]]
+
+
+def _rows(data: dict[str, Any], width: int) -> Rows:
+    return RowLog.from_data(data, width).rows()
 
 
 def _group_as_data(group: Group) -> dict[str, Any]:

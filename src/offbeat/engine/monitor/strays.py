@@ -27,12 +27,13 @@ Run = tuple[Floats, Ints, Ints]
 class StrayFilter:
     """Holds at most one row. Those that it passes over are added to `dropped`."""
 
-    def __init__(self, online: OnlinePass, dropped: list[tuple[str, int, int]]) -> None:
+    def __init__(self, online: OnlinePass, dropped: list[tuple[str, int, int]], history: int) -> None:
+        """`history` is how long that is, in microseconds."""
         self.values, self.place = np.zeros((1, online.history.values.shape[1])), np.array([NO_TIME, 0])
         """Of the row that waits: its time and its input position."""
         self._dropped = dropped
         self._online, self._step = online, online.clock.step
-        self._history = int(online.history.places["time"][-1]) - int(online.history.places["time"][0])
+        self._history = history
         self._least = int(GROUPED * SHORTEST_GAP * self._step)
         self._previous: int | None = None
 
@@ -78,7 +79,7 @@ class StrayFilter:
 
     @property
     def _is_first(self) -> bool:
-        return self._online.rows == len(self._online.history)
+        return self._online.rows == self._online.begun
 
     @property
     def _longest_pause(self) -> float:

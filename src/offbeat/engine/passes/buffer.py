@@ -12,6 +12,7 @@ from offbeat.engine.incidents.describing import Recent
 from offbeat.engine.incidents.grouping import GROUPED
 from offbeat.engine.judge.judge import Candidate
 from offbeat.engine.passes.offline import OfflinePass
+from offbeat.engine.passes.row_log import precisions_of, round_to
 from offbeat.engine.rows.rows import Records, Rows
 from offbeat.engine.scan.runs import find_runs
 from offbeat.engine.scan.scanner import PROPOSED_LIVE
@@ -44,9 +45,12 @@ class RowBuffer:
         self.judge = replace(offline.judge, rows=self.rows, baseline=self.baseline, scanner=self.scanner)
         self.seasons = offline.recent().seasons
         self._day, self._has_calendar = offline.clock.day, any(self.model.calendars)
+        self.precisions = precisions_of(offline.rows.values)
+        """To which rows are learnt from and kept. They are judged as they came."""
         self._effects = np.zeros((block, len(self.seasons)))
         self._found = np.empty(self.scanner.usual.size // 3 + 3 * len(self.seasons), CANDIDATE)
         self._arrays = (
+            self.precisions,
             self._effects,
             self.rows.places,
             self.rows.values,
@@ -116,8 +120,8 @@ class RowBuffer:
 @kernel
 def _advance(
     places: Any, values: Floats, scores: Floats32, first: int, offset: int, day: int, found: Any,
-    effects: Floats, buffer: Any, seen: Floats, baseline: Floats, channels: Any, seasons: Floats,
-    signals: Any, weights: Floats, totals: Ints, usual: Floats, runs: Any,
+    precisions: Floats, effects: Floats, buffer: Any, seen: Floats, baseline: Floats, channels: Any,
+    seasons: Floats, signals: Any, weights: Floats, totals: Ints, usual: Floats, runs: Any,
 ) -> int:  # fmt: skip
     """Put the rows in the buffer from row `first` on, with their baseline, and count their candidates."""
     for c in range(len(channels)):
@@ -125,9 +129,9 @@ def _advance(
         for i in range(len(places)):
             if c == 0:
                 buffer[first + i] = places[i]
-            place, value = buffer[first + i], values[i, c]
+            place, value = buffer[first + i], round_to(values[i, c], precisions[c])
             if len(scores) and (c == 0 or scores[i, c] > place.score):
-                place.score, place.suspect = scores[i, c], c
+                place.score, place.suspect = round_to(np.float64(scores[i, c]), np.inf), c
             if channel.period > 1:
                 if place.clock_change and day >= 24:  # a machine's season may not follow the wall clock
                     try_shifts(channel, -place.clock_change * (day // 24), 2, day)
@@ -137,7 +141,7 @@ def _advance(
                 if channel.trial and value == value:
                     align(channel, season, place.slot, value)
             expected, spread = expect(channel, season, place, value, effects[i, c], True)
-            seen[first + i, c] = value
+            seen[first + i, c] = values[i, c]
             baseline[first + i, c, EXPECTED], baseline[first + i, c, SPREAD] = expected, spread
     stop = first + len(places)
     add_rows(first, stop, buffer, seen, baseline, signals, weights, totals)

@@ -20,6 +20,8 @@ from offbeat.engine.judge.judge import Candidate
 from offbeat.engine.passes.bands import Bands
 from offbeat.engine.passes.buffer import RowBuffer
 from offbeat.engine.passes.offline import OfflinePass
+from offbeat.engine.passes.row_log import RowLog, rounded
+from offbeat.engine.passes.youth import Youth
 from offbeat.engine.rows.clock import Clock
 from offbeat.engine.rows.rows import SHORTEST_GAP, Place, Records, Rows, held_values, joined
 from offbeat.engine.scan.signals import KINDS, LEVEL, PAUSE
@@ -30,6 +32,7 @@ SCORER_ROWS = 2**12
 """The detector then starts again from so many."""
 RESTLESS = 4
 """It is fitted again when the rows have grown much, when a change has lasted, and after so many incidents."""
+RUN_FIELDS = ["value", "repeats", "blanks"]
 _NO_SCORES = np.empty((0, 0), np.float32)
 
 Events = list[tuple[int, Event]]
@@ -39,7 +42,7 @@ Events = list[tuple[int, Event]]
 class OnlinePass:
     """Rows are numbered from the history's first. Without `scorers`, they come with their scores.
 
-    All that it holds follows from `fitted`, which starts at row `first`, the rows `since`, and the grouper.
+    All that it holds follows from the grouper and the rows from `first` on, of which `fitted` were fitted.
     It is fitted again only between blocks of rows, so the events do not depend on how rows are chunked.
     """
 
@@ -47,11 +50,13 @@ class OnlinePass:
         self, history: Rows, clock: Clock, describer: Describer, scorers: Callable[[Floats], Trailing] | None
     ) -> None:
         self.history, self.clock, self.describer = history, clock, describer
-        self.grouper, self.near_misses, self.incidents_since = (
-            Grouper(clock, self.place, False),
-            NearMisses(),
-            0,
-        )
+        self.begun = len(history)
+        """The number of the first row that follows the history."""
+        self.youth: Youth | None = None
+        self.packs = False
+        """Whether past rows are compressed, as many series need."""
+        self.grouper, self.near_misses = Grouper(clock, self.place, False), NearMisses()
+        self.incidents_since = 0
         self.grouper.closed = dict.fromkeys(range(history.values.shape[1]), len(history))
         self.on_rows: Callable[[Bands], None] | None = None
         """Is given the baseline of each run of judged rows."""
@@ -61,6 +66,7 @@ class OnlinePass:
         """The detector's, of the latest rows."""
         self._scorers, self._settling = scorers, settling_rows(clock)
         self.scorer = scorers(held_values(history.values)) if scorers else None
+        self._most = max(KEPT_ROWS, len(history))
         if self.scorer:
             history.places["score"] = self.scorer.held_out.max(axis=1)
 
@@ -68,7 +74,8 @@ class OnlinePass:
         """From the history, or else from where another pass was."""
         offline = self._fit(fitted or self.history, first)
         if since and self.scorer:
-            self.scorer.resume(held_values(joined(self.fitted, since).values)[-len(since) :])
+            held = held_values(np.vstack([offline.rows.values, since.values]))[-len(since) :]
+            self.scorer.resume(rounded(held, self.buffer.precisions))
         while since:
             block, since = since[: self.buffer.room], since[self.buffer.room :]
             self.buffer.add(block.places, block.values, _NO_SCORES)
@@ -81,8 +88,19 @@ class OnlinePass:
         return self.buffer.offset + self.buffer.used
 
     @property
-    def since(self) -> Rows:
-        return joined(*self._blocks, self.buffer.block)
+    def block(self) -> Rows:
+        """The rows that are not yet in `later`, as they will be kept."""
+        rows = joined(self.buffer.block)
+        return Rows(rows.places, rounded(rows.values, self.buffer.precisions))
+
+    @property
+    def kept(self) -> Rows:
+        """All the rows from `first` on."""
+        return joined(*self.earlier.pieces(), *self.later.pieces(), self.block)
+
+    @property
+    def is_learning(self) -> bool:
+        return self.youth is not None and self.youth.is_learning(self.first + self.fitted)
 
     @property
     def last_place(self) -> Place:
@@ -96,7 +114,7 @@ class OnlinePass:
     def place(self, row: int) -> Place:
         if row >= self.buffer.offset:
             return self.buffer.rows.place(row - self.buffer.offset)
-        return joined(self.fitted, self.since).place(max(row - self.first, 0))
+        return self.kept.place(max(row - self.first, 0))
 
     def push(self, places: Records, values: Floats, held: Floats) -> Events:
         """Judge the next rows. `held` has no missing values."""
@@ -107,7 +125,7 @@ class OnlinePass:
                 event for a, b in pairwise(edges) for event in self.push(places[a:b], values[a:b], held[a:b])
             ]
         if self.scorer:
-            self.scores = self.scorer.push(held)
+            self.scores = self.scorer.push(rounded(held, buffer.precisions))
         found = buffer.add(places, values, self.scores if self.scorer else _NO_SCORES)
         events = self._group(found) if found is not None or self.grouper.open else []
         if self.on_rows:
@@ -117,7 +135,7 @@ class OnlinePass:
     def bands(self, count: int) -> Bands:
         """Of so many of the latest rows, as far as they follow the history and are still at hand."""
         buffer = self.buffer
-        rows = slice(buffer.used - min(count, buffer.used, self.rows - len(self.history)), buffer.used)
+        rows = slice(buffer.used - min(count, buffer.used, self.rows - self.begun), buffer.used)
         return Bands.of(
             buffer.rows[rows], buffer.baseline[rows], buffer.scanner, buffer.model, self.describer
         )
@@ -144,13 +162,17 @@ class OnlinePass:
         return max(self._settling // 4, 8)
 
     def _fit(self, rows: Rows, first: int) -> OfflinePass:
-        is_history = first + len(rows) == len(self.history)
-        if self._scorers and not is_history:
+        is_history = first + len(rows) == self.begun
+        if self._scorers and not (is_history and len(rows) == len(self.history)):
             self.scorer = self._scorers(held_values(rows.values)[-SCORER_ROWS:])
         offline = OfflinePass.of(rows, self.clock, fit_baseline(rows, self.clock, False, is_history), False)
         if is_history:
-            offline.scanner.runs[["value", "blanks", "lack", "most_lack"]] = np.nan, 0, 0, 0
-        self.fitted, self.first, self._blocks = rows, first, list[Rows]()
+            offline.scanner.runs["value"], offline.scanner.runs["blanks"] = np.nan, 0
+        self.fitted, self.first, split = len(rows), first, max(self.begun - first, 0)
+        self.earlier, self.later = (
+            RowLog(rows.values.shape[1], self.packs).add(some) for some in (rows[:split], rows[split:])
+        )
+        """The rows before `begun`, and those from there to the present block."""
         self.buffer = RowBuffer(offline, first, self._block_rows)
         return offline
 
@@ -168,13 +190,12 @@ class OnlinePass:
                 )
                 silence.severity = 0 if after["absent"] > self.longest_pause else silence.severity
         if found is not None:
-            if (first := len(self.history) - self.buffer.offset) >= 0 and self.buffer.rows.places[first][
-                "restarts"
-            ] == 1:
-                self.grouper.disturbed = max(
-                    self.grouper.disturbed, len(self.history)
-                )  # the detector saw a jump
+            first = self.begun - self.buffer.offset
+            if first >= 0 and self.buffer.rows.places[first]["restarts"] == 1:  # the detector saw a jump
+                self.grouper.disturbed = max(self.grouper.disturbed, self.begun)
             judged = self.buffer.judge(found, self.buffer.offset)
+            if self.youth:
+                self.youth.temper(judged, self.buffer, self.first + self.fitted)
             best = Candidate._make(judged[judged["severity"].argmax()].item())
             if (
                 not self.grouper.open
@@ -231,26 +252,36 @@ class OnlinePass:
         return Event(**vars(incident), id=id, status=status)
 
     def _rewind(self) -> None:
-        self._blocks.append(joined(self.buffer.block))
+        self.later.add(self.block)
         self.buffer.rewind()
 
     def _end_block(self) -> Events:
         """Fit again if it is time."""
         self._rewind()
-        channels, since = self.buffer.model.channels, self.rows - self.first - len(self.fitted)
-        has_lasted = channels["steady"].max() >= self._settling or channels["away"].max() >= patience_for(
-            self.rows - self.first, self.clock
-        )
-        grown = min(
-            len(self.fitted) * (1 if len(self.fitted) < SCORER_ROWS else 3), max(KEPT_ROWS, len(self.history))
-        )
-        is_restless = self.incidents_since >= RESTLESS and since >= max(len(self.fitted) / 8, self.clock.day)
-        if not (is_restless or since >= grown or (has_lasted and since >= self._settling / 2)):
+        if not self._is_due():
             return []
-        rows = joined(self.fitted, self.since)
-        dropped, self.incidents_since = max(len(rows) - max(KEPT_ROWS, len(self.history)), 0), 0
-        self._fit(joined(rows[dropped:]), self.first + dropped)
+        rows, runs = self.kept[-self._most :], self.buffer.scanner.runs
+        self.incidents_since, first = 0, self.rows - len(rows)
+        offline = self._fit(joined(rows), first)
+        if self.youth and (own := self.youth.borrowed - first) > 0:  # noqa: SIM102
+            if self.youth.has_outgrown(self.rows, offline.past.away[own:]):
+                self._fit(joined(rows[own:]), first + own)
+        self.buffer.scanner.runs[RUN_FIELDS] = runs[RUN_FIELDS]  # kept rows are rounded, and the next is not
         return self._settle()
+
+    def _is_due(self) -> bool:
+        channels, since = self.buffer.model.channels, self.rows - self.first - self.fitted
+        patience = patience_for(self.rows - self.first, self.clock)
+        has_lasted = channels["steady"].max() >= self._settling or channels["away"].max() >= patience
+        grown = min(self.fitted * (1 if self.fitted < SCORER_ROWS else 3), self._most)
+        if self.youth:
+            grown = min(grown, round(self._most * (0.25 + 0.25 * self.youth.slack)))
+        return bool(
+            since >= grown
+            or (has_lasted and since >= self._settling / 2)
+            or (self.incidents_since >= RESTLESS and since >= max(self.fitted / 8, self.clock.day))
+            or (self.youth and self.youth.is_due(self.rows - since, self.rows))
+        )
 
     def _settle(self) -> Events:
         """Close the incidents of the changes that the new baseline takes as lasting."""

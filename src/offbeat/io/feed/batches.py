@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from datetime import tzinfo
 from itertools import permutations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,14 +17,17 @@ from offbeat.io.feed.matching import NO_TIMES, positions
 from offbeat.io.feed.times import FeedTimes
 from offbeat.io.feed.values import Values
 from offbeat.io.options import FileOptions, ReadOptions
-from offbeat.io.tables import names
+from offbeat.io.tables import cells, names
+from offbeat.io.tables.channels import find_channels
 from offbeat.io.tables.ids import spell_id, stated_ids
 from offbeat.io.tables.table import Table
 from offbeat.io.tables.units import takes_bare
 
 MOST_ID_COLUMNS = 3
 MOST_SERIES = 10_000
-"""How many ids a model of one nameless series is applied to."""
+"""How many series are watched, unless the user says otherwise."""
+STATES = "status", "state", "level", "severity", "message", "msg"
+"""Columns of words that change within one series."""
 PATIENCE = 1000
 """After so many rows that name none of the model's series, the ids are taken to be missing."""
 
@@ -37,18 +40,34 @@ class Batch(NamedTuple):
     times: Ints
     zone: tzinfo | None
     sources: Ints
+    channels: list[str] | None = None
+    """Where the source names them for each series."""
+
+    def cut(self, rows: int) -> tuple["Batch", "Batch"]:
+        """The first rows, and the rest."""
+        head, rest = (
+            self._replace(values=self.values[some], times=self.times[some], sources=self.sources[some])
+            for some in (slice(rows), slice(rows, None))
+        )
+        return head, rest
 
 
 class Feed:
-    """The first rows settle what each column is for, until another header comes."""
+    """The first rows settle what each column is for, until another header comes.
+
+    With no histories, they settle the channels too.
+    """
 
     def __init__(self, histories: Mapping[str | None, Series], reading: ReadOptions, log: FeedLog) -> None:
         self.channels = dict.fromkeys(name for history in histories.values() for name in history.channels)
-        self.only = next(iter(histories))
+        self.only = next(iter(histories), None)
         """The series that rows with no id belong to."""
-        self.times = FeedTimes(reading, histories[self.only].step, log)
+        self.like = max(histories.values(), key=lambda one: len(one.channels), default=_blank([], {}))
+        """A new series is read as this one is."""
+        self.times = FeedTimes(reading, histories.get(self.only, self.like).step, log)
         self.id_columns: list[str] | None = None
         """None until a row has shown them."""
+        self.has_stated_ids = reading.get("id", "none") != "none"
         self.width = 0
         self.sources: dict[str | None, list[str]] = {}
         """For each series, the columns that hold its channels."""
@@ -61,6 +80,14 @@ class Feed:
         self._first_ids: dict[str, str] = {}
         self._histories, self._reading, self._log = histories, reading, log
         self._strangers = 0
+
+    def as_data(self) -> dict[str, Any] | None:
+        """What a feed with no histories has shown."""
+        return None if self._histories else {"channels": self.like.channels, "units": self.like.units}
+
+    def restore(self, data: dict[str, Any] | None) -> None:
+        if data and not self._histories:
+            self._take_channels(data["channels"], data["units"])
 
     def batches(self, chunk: Chunk, first: int) -> Iterator[Batch]:
         """`first` is the position of the first of these rows in the whole input."""
@@ -86,13 +113,12 @@ class Feed:
             self._drop_untimed(table, rows, times, usable, first)
             self._require_one_series(table, rows, times, usable)
             for series, own in self._groups(table, rows, usable):
-                history = self._histories.get(series) or self._histories.get(None)
-                sources = self._sources(series, history, chunk) if history else []
+                history = self._histories.get(series, self._histories.get(None, self.like))
+                sources = self._sources(series, history, chunk)
                 matrix = np.empty((len(own), len(sources)))
                 for k, name in enumerate(sources):
                     if name not in values:
                         values[name] = Values(table, name, first, self._log)
-                    assert history is not None
                     matrix[:, k] = values[name].of(own, history, k)
                 yield Batch(series, matrix, times[own - rows.start], zone, first + own)
 
@@ -110,10 +136,14 @@ class Feed:
             self._log.lose("Passed over {} without a readable time.", first, count=int(usable.sum()))
             return
         self.width = len(table.columns)
+        free = [name for name in table.columns if name not in (*taken, *self.times.columns)]
+        if not self._histories:
+            rows = slice(int(usable.argmax()), None)
+            self._discover(table.part(free, rows), stated if option else self._guess_ids(table, free, rows))
+            return
         if option or None in self._histories:
             self.id_columns = stated
             return
-        free = [name for name in table.columns if name not in (*taken, *self.times.columns)]
         for row in np.flatnonzero(usable).tolist():
             self.id_columns = self._naming_a_series({name: table.cell(name, row) for name in free})
             if self.id_columns is not None:
@@ -122,6 +152,45 @@ class Feed:
             self._log.lose("Passed over {} of no series that the model knows.", first + row)
             if self._strangers >= PATIENCE:
                 raise InputError(f"No row names the model's series, {listed(self._histories)}; check --id.")
+
+    def _guess_ids(self, table: Table, free: list[str], rows: slice) -> list[str]:
+        """The columns of words, if times repeat or may yet; otherwise those that are named like ids."""
+        some = table.part(self.times.columns or [], rows)
+        times = [[some.cell(name, row) for name in some.columns] for row in range(min(len(some), 2000))]
+        may_repeat = bool(self.times.columns) and (len(times) < 2 or len(set(map(str, times))) < len(times))
+        ids = [
+            name
+            for name in free
+            if names.is_id(name)
+            or (
+                may_repeat
+                and cells.sort_of(str(table.cell(name, rows.start))) == "text"
+                and str(table.cell(name, rows.start)).lower() not in cells.SWITCH
+                and not (names.may_be_blank(name) or name.lower() in STATES)
+            )
+        ]
+        if ids:
+            self._log.add(f"Took {listed(ids)} to name the series; give --id if that is wrong.")
+        return ids
+
+    def _discover(self, table: Table, ids: list[str]) -> None:
+        """With no model, the channels are the columns that hold numbers, or nothing yet."""
+        self.id_columns = ids
+        if self.channels:
+            return
+        others = table.part([name for name in table.columns if name not in ids], slice(None))
+        found, blank = find_channels(others, list(others.columns), notes := list[str]())
+        channels = [name for name in others.columns if name in found or name in blank]
+        units = {name: next(filter(None, others.units.get(name, ())), "") for name in channels}
+        self._take_channels(channels, {name: str(unit) for name, unit in units.items() if unit})
+        for note in notes:
+            if "(no values)" not in note:  # they may come yet
+                self._log.add(note)
+
+    def _take_channels(self, channels: list[str], units: dict[str, str]) -> None:
+        self.channels |= dict.fromkeys(channels)
+        self.like = _blank(channels, units)
+        self.is_plain &= all(map(takes_bare, units.values()))
 
     def _naming_a_series(self, row: dict[str, object]) -> list[str] | None:
         """The columns whose cells spell one of the model's ids. None if this row does not show them."""
@@ -164,7 +233,7 @@ class Feed:
                 if self._first_ids.setdefault(name, id) != id:
                     raise InputError(
                         f"The column {quoted(name)} seems to name several series; "
-                        "give it as --id to judge each by this model, or give --id none."
+                        "give it as --id to judge each apart, or give --id none."
                     )
 
     def _groups(self, table: Table, rows: slice, usable: Bools) -> Iterator[tuple[str | None, Ints]]:
@@ -183,3 +252,8 @@ class Feed:
                 self.sources[series] = known
         self._require_columns(chunk, known)
         return known
+
+
+def _blank(channels: list[str], units: dict[str, str]) -> Series:
+    values, rows = np.zeros((0, len(channels))), np.zeros(0, np.int64)
+    return Series(values, channels, values != 0, rows, rows, 0, units=units)
