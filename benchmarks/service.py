@@ -86,7 +86,9 @@ class Cluster:
     def values(self, pod, seconds):
         k, days = pod.service, seconds / DAY
         off = np.clip(np.minimum((days - 2) % 7, 2 - (days - 2) % 7) * 4, 0, 1)
-        values = self.level[k] * pod.share * (1 + self.amplitude[k] * np.sin(2 * np.pi * (days - self.peak[k])))
+        values = (
+            self.level[k] * pod.share * (1 + self.amplitude[k] * np.sin(2 * np.pi * (days - self.peak[k])))
+        )
         values *= (1 - self.weekend[k] * off) * (1 + self.growth[k]) ** ((seconds - START) / (90 * DAY))
         values *= 1 + self.noise[k] * self.rng.standard_normal(len(seconds))
         for first, last, factor in pod.faults:
@@ -156,7 +158,10 @@ def cost(series=1000, minutes=300):
     def send(_, fields):
         began = time.thread_time()
         traces = cluster.traces(int(float(fields["start"])), int(float(fields["end"])))
-        pairs = ((one, zip((one.times // 1000).tolist(), map(str, one.values.tolist()), strict=True)) for one in traces)
+        pairs = (
+            (one, zip((one.times // 1000).tolist(), map(str, one.values.tolist()), strict=True))
+            for one in traces
+        )
         result = [{"metric": one.labels, "values": list(values)} for one, values in pairs]
         body = json.dumps({"status": "success", "data": {"resultType": "matrix", "result": result}})
         serving[0] += time.thread_time() - began

@@ -16,3 +16,13 @@ groups:
         for: 5m
         annotations:
           summary: "offbeat is not checking {{ or $labels.series $labels.instance }}"
+      - alert: OffbeatOverCap
+        expr: offbeat_series_over_cap > 0
+        annotations:
+          summary: "{{ $value }} series of {{ or $labels.query $labels.instance }} are over --max-series"
+      # A new series learns for three days at most.
+      - alert: OffbeatStillLearning
+        expr: offbeat_learning == 1
+        for: 4d
+        annotations:
+          summary: "offbeat has too few rows to learn {{ $labels.series }}"

@@ -4,11 +4,9 @@ import json
 import re
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import time
-from functools import partial
 from pathlib import Path
 
 import httpx
@@ -19,7 +17,6 @@ from click.testing import CliRunner
 
 import offbeat
 from offbeat.cli import main
-from offbeat.service import polling
 from tests.engine.monitor.feeds import clean, eventful, long_table
 from tests.prometheus_server import instant, prometheus, wait_for
 
@@ -30,7 +27,7 @@ from offbeat.cli import main
 from offbeat.service import tailing
 tailing.BLOCK, opened, count = 4096, zipfile.ZipFile.open, [0]
 def open(self, name, mode="r", *rest, **options):
-    count[0] += mode == "w" and name == "4.npy"
+    count[0] += mode == "w" and name == "1.npy"
     if count[0] == 3:
         os.kill(os.getpid(), signal.SIGKILL)
     return opened(self, name, mode, *rest, **options)
@@ -45,22 +42,6 @@ def run(*arguments, input=None):
 
 def events_in(text):
     return [json.loads(line) for line in text.splitlines()]
-
-
-@pytest.fixture
-def start():
-    processes = []
-
-    def start(*arguments):
-        command = [sys.executable, "-m", "offbeat", *map(str, arguments)]
-        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-        processes.append(subprocess.Popen(command, text=True, **pipes))
-        return processes[-1]
-
-    yield start
-    for process in processes:
-        process.kill()
-        process.communicate()
 
 
 @pytest.fixture
@@ -162,9 +143,9 @@ def test_one_bad_series_does_not_stop_the_others(tmp_path):
     rows.loc[200, "a"] += 30
     data = long_table({"x": rows, "y": rows[::3], "tiny": rows}).to_csv(index=False)
     result = run("watch", "--model", tmp_path / "m", input=data)
-    assert result.exit_code == 2 and {event["series"] for event in events_in(result.stdout)} == {"x"}
-    assert "y: The rows are 15 min apart" in result.stderr and "tiny: The model has no such" in result.stderr
-    assert "Note: Cannot check tiny" in result.stderr  # at once, since a live monitor never ends
+    assert result.exit_code == 2 and {event["series"] for event in events_in(result.stdout)} == {"x", "tiny"}
+    assert "y: The rows are 15 min apart" in result.stderr and "learning 1 series ('tiny')" in result.stderr
+    assert "Note: Cannot check y" in result.stderr  # at once, since a live monitor never ends
 
 
 def test_a_silent_feed_is_a_gap_and_a_signal_saves_the_state(start, tmp_path):
@@ -186,7 +167,7 @@ def test_a_silent_feed_is_a_gap_and_a_signal_saves_the_state(start, tmp_path):
 def test_promtool_accepts_the_example_rules():
     if not shutil.which("promtool"):
         pytest.skip("promtool is not installed")
-    assert "3 rules found" in subprocess.check_output(["promtool", "check", "rules", RULES], text=True)
+    assert "5 rules found" in subprocess.check_output(["promtool", "check", "rules", RULES], text=True)
 
 
 def test_prometheus_scrapes_the_metrics_and_fires_the_example_alert(feed, start, tmp_path):
@@ -211,17 +192,6 @@ def test_prometheus_scrapes_the_metrics_and_fires_the_example_alert(feed, start,
     assert process.wait() == 130
 
 
-def test_a_server_that_is_down_is_noted_and_asked_again_from_the_same_time(monkeypatch):
-    monkeypatch.setattr(polling, "Server", partial(polling.Server, pauses=()))
-    monitor = offbeat.fit(clean()[0]).monitor()
-    with socket.socket() as deaf:  # ours, and not listening
-        deaf.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
-        source = polling.from_prometheus(monitor, url, "up", "1h", follows=True)
-        assert next(source) == next(source) == []
-    assert "fetched once it answers" in monitor.notes[0] and "next" not in monitor.position
-
-
 def test_fit_from_prometheus_and_poll_it(start, tmp_path):
     rng, seconds = np.random.default_rng(0), int(time.time()) - np.arange(3000)[::-1] - 5
     values = {host: rng.normal(size=len(seconds)) for host in "ab"}
@@ -232,6 +202,7 @@ def test_fit_from_prometheus_and_poll_it(start, tmp_path):
         fitted = run("fit", *query, "--since", "1h", "--until", "1000s", "--step", "1s", "-o", tmp_path / "m")
         assert fitted.exit_code == 0 and "2 series" in fitted.stdout
         arguments = "watch", *query, "--model", tmp_path / "m", "--state", tmp_path / "s", "--since", "900s"
+        arguments += "--lag", "1s"
         opened, ended = events_in(run(*arguments, "--once").stdout)[:2]
         assert (opened["series"], opened["kind"], ended["id"]) == ('cpu{host="b"}', "spike", opened["id"])
         assert pd.Timestamp(opened["start"]).timestamp() == seconds[-300]

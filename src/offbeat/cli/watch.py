@@ -13,6 +13,7 @@ from offbeat.cli import options as shared
 from offbeat.cli.outputs import require_own_baseline
 from offbeat.cli.streams import CANNOT_CHECK, INTERRUPTED, are_too_many, say_errors, say_note
 from offbeat.core.files import expanded, require_safe_outputs
+from offbeat.core.phrases import listed
 
 if TYPE_CHECKING:
     from offbeat.engine.incidents.incident import Event
@@ -116,8 +117,6 @@ def command(file: str | None, config: str | None, baseline: str | None, once: bo
 
 
 def _last_notes(watch: "Watch", had_rows: bool) -> list[str]:
-    from offbeat.core.phrases import listed
-
     monitor, ids = watch.monitor, [event.id for event in watch.open]
     notes = [f"Still open: {listed(ids)}."] if ids else []
     for miss in [] if watch.incidents or ids else monitor.near_misses:
@@ -131,7 +130,11 @@ def _unchecked(watch: "Watch", judged_before: int, was_stopped: bool) -> list[st
     from offbeat.service.watch import still_learning
 
     monitor, judged = watch.monitor, watch.monitor.judged - judged_before
-    errors = [f"Could not check {id}: {why}" for id, why in monitor.unchecked.items()]
+    errors = [
+        f"Could not check {k}: {why}" for k, why in monitor.unchecked.items() if k not in monitor.refused
+    ]
+    if refused := list(monitor.refused):
+        errors.append(f"Could not check {listed(refused, 3)}: {monitor.unchecked[refused[0] or '']}")
     if watch.poller and watch.poller.problem:
         errors.append(watch.poller.problem)
     if not was_stopped and (learning := monitor.learning):

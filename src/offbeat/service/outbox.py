@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 
 from offbeat.core import archive
+from offbeat.core.escaping import printable
 from offbeat.core.files import expanded
 from offbeat.core.phrases import counted
 from offbeat.engine.incidents.incident import Event
@@ -143,4 +144,5 @@ def _alert(query: str, event: Event, own: Mapping[str, str], extra: Mapping[str,
         f"(severity {event.severity:.1f}, since {event.start})",
         "severity": str(event.severity),
     }
-    return Alert(query, labels, annotations, time.time())
+    texts = ({name: printable(text) for name, text in some.items()} for some in (labels, annotations))
+    return Alert(query, next(texts), next(texts), time.time())

@@ -54,6 +54,8 @@ class Poller:
             while True:
                 due = (_now() - self._lag) // self.step * self.step
                 if _now() < retry or position.get("next", 0) > due:
+                    if position.get("next", 0) > due:
+                        self.is_current = self.is_between_pages = True
                     if not self._follows:
                         return
                     yield None
@@ -92,7 +94,8 @@ class Poller:
             yield from self._get_past(start, end, due, error)
             return
         self._series, self._steps, self._skip = len(samples.traces), min(2 * self._steps, PAGE_STEPS), 1
-        self.problem = None if samples.traces or end < due else "The query gives no series."
+        is_empty = end == due and not (samples.traces or monitor.monitors)  # known series get gaps instead
+        self.problem = "The query gives no series; check its names and labels." if is_empty else None
         self.is_between_pages, events, began = False, list[Event](), time.monotonic()
         for batch in monitor.oldest_first(self._batches(samples)):
             if is_history:
@@ -114,10 +117,14 @@ class Poller:
             self._steps = ((end - start) // self.step + 1) // 2
             return
         skipped, self._skip = min(self._skip * self.step, due - start), 2 * self._skip
-        self._monitor.position["next"] += skipped
-        for one in self._monitor.monitors.values():
+        monitor = self._monitor
+        monitor.position["next"] += skipped
+        for one in monitor.monitors.values():
             one.excused += 1000 * skipped
-        self._monitor.log.add(f"Did not check {{}} of each series. {error}", count=skipped // self.step)
+        rows = skipped // self.step * max(self._series, 1)
+        monitor.log.lost += rows * (start >= monitor.position.get("judged_from", 0))
+        why = re.sub(r"(?s)found duplicate series.*;", "", str(error))  # its labels would make each note new
+        monitor.log.add(f"Passed over about {{}} for which the query fails. {why}", count=rows)
 
     def _ask(self, start: int, end: int) -> Generator[None, None, Samples]:
         """In a thread, so that a slow server holds up neither another query nor a signal."""

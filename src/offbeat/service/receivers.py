@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from typing import Any, ClassVar, Protocol
 
 from offbeat.core.errors import InputError
-from offbeat.core.escaping import printable
 from offbeat.core.extras import needs_extra
 from offbeat.core.secrets import from_environment
 from offbeat.io.prometheus.endpoint import Endpoint
@@ -95,8 +94,7 @@ class Notifier:
     def send(self, alerts: list[Alert]) -> str | None:
         """One message for all, so that a storm is not a flood."""
         lines = [
-            printable(f"{'Resolved' if one.ended else 'Firing'}: {one.annotations['description']}")
-            for one in alerts
+            f"{'Resolved' if one.ended else 'Firing'}: {one.annotations['description']}" for one in alerts
         ]
         ended, rest = sum(bool(one.ended) for one in alerts), len(lines) - MOST_LINES
         counts = {"firing": len(alerts) - ended, "resolved": ended}

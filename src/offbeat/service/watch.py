@@ -24,8 +24,8 @@ SAVING_SHARE, POLLED_SAVING_SHARE = 0.1, 0.02
 """At most this share of the time goes to saving. A server can be asked again, so less is at stake."""
 QUICK_SAVE = 0.5
 """A state that takes under so many seconds to save is also saved after each batch of events."""
-LOOK_SECONDS = 0.25
-"""How often silence is looked for and the status is renewed, at most."""
+LOOK_SECONDS = 0.25, 10
+"""Silence is looked for at intervals between these, so as to take a fiftieth of the time."""
 
 Source = Iterable[list[Event] | None]
 
@@ -83,7 +83,7 @@ class Watch:
                 is_whole = not poller or poller.is_between_pages
                 if now >= look_at or (events and is_whole) or (poller and is_whole and monitor.heard):
                     events += self._look(now, events, is_whole, note)
-                    look_at = now + max(LOOK_SECONDS, (time.monotonic() - now) / POLLED_SAVING_SHARE)
+                    look_at = now + min(max(LOOK_SECONDS[0], 50 * (time.monotonic() - now)), LOOK_SECONDS[1])
                 else:
                     self._count(events)
                 tell(events)

@@ -154,3 +154,13 @@ def test_a_range_lies_on_multiples_of_its_step(serve, since):
     query.fetch(ZoneInfo("Europe/Berlin"))
     asked = dict(parse_qsl(urlsplit(seen[0].path).query))
     assert [float(asked[name]) for name in ("start", "end", "step")] == [1741597200, 1741597800, 300]
+
+
+def test_any_header_is_sent_and_a_plain_refusal_is_shown(serve, monkeypatch):
+    monkeypatch.setenv("TENANT", "team-secret")
+    url, seen = serve((401, "no org id", {}), (403, "unknown tenant team-secret", {}))
+    with pytest.raises(offbeat.InputError, match="no org id"):
+        ask(url)
+    with pytest.raises(offbeat.InputError, match=r"unknown tenant \*\*\*"):
+        offbeat.read(offbeat.Prometheus(url, "up", http_header="X-Scope-OrgID: ${TENANT}"))
+    assert seen[1].headers["X-Scope-OrgID"] == "team-secret"

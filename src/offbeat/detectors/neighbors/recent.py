@@ -4,6 +4,7 @@ At each length, rows are pooled so that a window has 16 points, and the last 2,0
 So the memory is small and follows the series, and a window is described once, when it ends.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -31,39 +32,44 @@ WILD = 4.0
 COPY = 0.25
 """Under this share of the mean, a window is a copy of the history, and says nothing about new ones."""
 
-_POOL = np.dtype(
-    [
-        ("sum", "f8"),
-        ("travel", "f8"),
-        ("points", "f8", POINTS),
-        ("travels", "f8", POINTS),
-        ("waiting", "f4", POINTS),
-        ("distance", "f8"),
-        ("smooth", "f8"),
-        ("count", "f8"),
-        ("mean", "f8"),
-        ("variance", "f8"),
-        ("excess", "f8"),
-        # Rises from point to point, unlike the points, keep their precision at any level.
-        ("rises", "f4", POINTS + REFERENCES),
-        ("gain", "f4", REFERENCES),
-        ("size", "f4", REFERENCES),
-        ("roughness", "f4", REFERENCES),
-        ("nearest", "f4", REFERENCES),
-    ],
-    align=True,
-)
+
+@cache
+def _pool(references: int) -> np.dtype[Any]:
+    return np.dtype(
+        [
+            ("sum", "f8"),
+            ("travel", "f8"),
+            ("points", "f8", POINTS),
+            ("travels", "f8", POINTS),
+            ("waiting", "f4", POINTS),
+            ("distance", "f8"),
+            ("smooth", "f8"),
+            ("count", "f8"),
+            ("mean", "f8"),
+            ("variance", "f8"),
+            ("excess", "f8"),
+            # Rises from point to point, unlike the points, keep their precision at any level.
+            ("rises", "f4", POINTS + references),
+            ("gain", "f4", references),
+            ("size", "f4", references),
+            ("roughness", "f4", references),
+            ("nearest", "f4", references),
+        ],
+        align=True,
+    )
+
+
 _CHANNEL = np.dtype([("level", "f8"), ("step", "f8"), ("rows", "i8"), ("last", "f8"), ("score", "f8")])
 
 
 class RecentWindows:
     """The trailing scorer of `Neighbors`."""
 
-    def __init__(self, history: Floats) -> None:
+    def __init__(self, history: Floats, references: int = REFERENCES) -> None:
         units = Channels(history)
         self._channels = np.zeros(history.shape[1], _CHANNEL)
         self._channels["level"], self._channels["step"] = units.level, units.step
-        self._pools = np.zeros((history.shape[1], LENGTHS), _POOL)
+        self._pools = np.zeros((history.shape[1], LENGTHS), _pool(references))
         self._pools["nearest"] = self._pools["waiting"] = np.inf
         self.calibration = np.empty(0)
         self.held_out = self.push(history)
@@ -105,10 +111,11 @@ def _push(rows: Floats, channels: Any, pools: Any, scores: Floats32) -> None:
 @kernel
 def _add_point(pool: Any, index: int, point: float, travel: float) -> None:
     """Describe the window that ends here, make it a reference, and at each hop judge it."""
-    place, turn = index % REFERENCES, index % POINTS
+    references = len(pool.gain)
+    place, turn = index % references, index % POINTS
     pool.rises[POINTS + place] = point - pool.points[(index - 1) % POINTS]
-    if place >= REFERENCES - POINTS:
-        pool.rises[POINTS + place - REFERENCES] = pool.rises[POINTS + place]
+    if place >= references - POINTS:
+        pool.rises[POINTS + place - references] = pool.rises[POINTS + place]
     pool.points[turn], pool.travels[turn] = point, travel
     total = squares = travelled = 0.0
     for j in range(POINTS):
@@ -120,8 +127,8 @@ def _add_point(pool: Any, index: int, point: float, travel: float) -> None:
     pool.gain[place], pool.size[place] = gain, np.log(np.float32(gain))
     pool.roughness[place] = np.log(np.float32(QUIET + travelled / POINTS))
     # The oldest windows have lost their first rises, and the newest overlap the next to be judged.
-    pool.nearest[(index + POINTS - 1) % REFERENCES] = np.inf
-    pool.nearest[(index - POINTS) % REFERENCES] = pool.waiting[turn]
+    pool.nearest[(index + POINTS - 1) % references] = np.inf
+    pool.nearest[(index - POINTS) % references] = pool.waiting[turn]
     if (index + 1) % HOP == 0 and index >= 4 * POINTS:
         pool.distance = _nearest(pool, index, point + mean)
         _standardise(pool)
@@ -132,7 +139,8 @@ def _add_point(pool: Any, index: int, point: float, travel: float) -> None:
 @kernel
 def _nearest(pool: Any, index: int, mean: float) -> float:
     """The least squared distance in shape, in the logarithm of the size, and in that of the roughness."""
-    place = index % REFERENCES
+    references = len(pool.gain)
+    place = index % references
     gain = pool.gain[place]
     # Summing by parts turns the product of two centred windows into one of weights and rises.
     weights, weight = np.empty(POINTS - 1, np.float32), 0.0
@@ -141,7 +149,7 @@ def _nearest(pool: Any, index: int, mean: float) -> float:
         weights[j] = weight
     own, quiet = repeat(2 - QUIET * gain * gain), repeat(QUIET)
     size, roughness, best = repeat(pool.size[place]), repeat(pool.roughness[place]), repeat(np.inf)
-    for first in range(0, min(index, REFERENCES), WIDTH):
+    for first in range(0, min(index, references), WIDTH):
         product = repeat(0.0)
         for j in range(POINTS - 1):
             product = product + repeat(weights[j]) * load_from(pool.rises, first + 2 + j)

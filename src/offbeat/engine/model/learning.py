@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from offbeat.core.arrays import Floats
 from offbeat.core.errors import InputError
 from offbeat.core.phrases import counted, listed
 from offbeat.core.series import Series
 from offbeat.detectors import Detector
 from offbeat.detectors.neighbors import Neighbors
+from offbeat.detectors.neighbors.recent import RecentWindows
+from offbeat.detectors.trailing import Trailing
 from offbeat.engine.incidents.describing import Describer
 from offbeat.engine.model.series_model import SeriesModel
 from offbeat.engine.options import Options
@@ -24,6 +27,13 @@ from offbeat.engine.rows.rows import FEWEST_ROWS, LARGEST, Rows, held_values, re
 MOST_ROWS = 2**18
 """A model keeps so many of its history's latest rows."""
 SAMPLE_ROWS = 32
+
+
+class ShortMemory(Neighbors):
+    """The detector of a series that teaches itself. Thousands must fit in memory, so it keeps few windows."""
+
+    def trailing(self, history: Floats, calibration: Floats | None = None) -> Trailing:
+        return RecentWindows(history, 256)
 
 
 class Lesson(NamedTuple):
@@ -41,7 +51,7 @@ def lesson_from(history: Series, borrowed: int, occasions: Occasions) -> Lesson:
     dropped, history = max(len(history) - KEPT_ROWS, 0), _latest(history, KEPT_ROWS)
     history = replace(history, values=rounded(history.values, precisions_of(history.values)))
     sample = _latest(history, SAMPLE_ROWS)
-    part = SeriesModel(Neighbors().fit(sample.values), sample, np.empty(0))
+    part = SeriesModel(ShortMemory().fit(sample.values), sample, np.empty(0))
     rows = Rows.of(history, part.clock)
     if not part.clock.width:  # live rows count on from the sample's
         rows.places["slot"] -= len(history) - len(sample)

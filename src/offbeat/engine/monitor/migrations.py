@@ -24,7 +24,7 @@ def in_present_format(saved: dict[str, Any], format: int, part: SeriesModel) -> 
         "excused": 0,
         "first_live_row": len(part.history),
         "history": None,
-        "live": RowLog(width, True).as_data(live),
+        "live": RowLog(width).as_data(live),
         "latest": np.empty((0, width)),
         "runs": [],
     }

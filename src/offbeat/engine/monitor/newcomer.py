@@ -9,6 +9,7 @@ import numpy as np
 from offbeat.core.arrays import Floats, Ints
 from offbeat.core.series import NO_TIME, Series, microseconds, zone_from_text, zone_text
 from offbeat.engine.passes.online import KEPT_ROWS
+from offbeat.engine.passes.room import Room
 from offbeat.engine.passes.row_log import RowLog, precisions_of, rounded
 from offbeat.engine.rows.clock import DAY
 from offbeat.engine.rows.counters import as_rates
@@ -38,9 +39,12 @@ class Past(NamedTuple):
 
 
 class Newcomer:
-    def __init__(self, id: str | None, channels: list[str], units: dict[str, str], zone: tzinfo | None):
+    def __init__(
+        self, id: str | None, channels: list[str], units: dict[str, str], zone: tzinfo | None, room: Room
+    ) -> None:
+        self._room = room
         self.id, self.channels, self.units, self.zone = id, channels, units, zone
-        self.own, self.borrowed = RowLog(len(channels), True), RowLog(len(channels), True)
+        self.own, self.borrowed = RowLog(len(channels), self._room), RowLog(len(channels), self._room)
         self.rates: list[str] = []
         """The counters of the sibling that it borrowed from."""
         self.first = self.last = NO_TIME
@@ -56,7 +60,7 @@ class Newcomer:
         if NO_TIME < times[0] <= self.last:
             rows = rows[~np.isin(times, self.own.rows().places["time"])]
         if len(self.own) > 2 * KEPT_ROWS:
-            self.own = RowLog(len(self.channels), True).add(self.own.rows()[-KEPT_ROWS:])
+            self.own = RowLog(len(self.channels), self._room).add(self.own.rows()[-KEPT_ROWS:])
         if not self.own:
             rows = rows[np.logical_or.accumulate(~np.isnan(rows.values).all(axis=1))]
             self.first = int(rows.places["time"][0] if rows else times[-1])
@@ -95,10 +99,12 @@ class Newcomer:
         return plain | logs | {"zone": zone_text(self.zone)}
 
     @classmethod
-    def from_data(cls, data: dict[str, Any]) -> Self:
-        one = cls(data["id"], data["channels"], data["units"], zone_from_text(data["zone"]))
+    def from_data(cls, data: dict[str, Any], room: Room) -> Self:
+        one = cls(data["id"], data["channels"], data["units"], zone_from_text(data["zone"]), room)
         one.rates, one.first, one.last = data["rates"], data["first"], data["last"]
-        one.own, one.borrowed = (RowLog.from_data(data[k], len(one.channels)) for k in ("own", "borrowed"))
+        one.own, one.borrowed = (
+            RowLog.from_data(data[k], len(one.channels), room) for k in ("own", "borrowed")
+        )
         return one
 
     def _series(self, times: Ints, values: Floats) -> Series:

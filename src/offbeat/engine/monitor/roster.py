@@ -14,9 +14,8 @@ import numpy as np
 from offbeat.core.errors import InputError
 from offbeat.core.phrases import listed
 from offbeat.core.series import NO_TIME, Series
-from offbeat.detectors.neighbors import Neighbors
 from offbeat.engine.incidents.incident import Event
-from offbeat.engine.model.learning import Lesson, lesson_from
+from offbeat.engine.model.learning import Lesson, ShortMemory, lesson_from
 from offbeat.engine.model.series_model import SeriesModel
 from offbeat.engine.monitor.migrations import in_present_format
 from offbeat.engine.monitor.newcomer import FEWEST_LENT, TRIAL_ROWS, Newcomer, Past
@@ -24,6 +23,7 @@ from offbeat.engine.monitor.series_monitor import SeriesMonitor
 from offbeat.engine.monitor.state import told_in
 from offbeat.engine.options import Options
 from offbeat.engine.passes.bands import Bands
+from offbeat.engine.passes.room import Room
 from offbeat.engine.rows.rows import FEWEST_ROWS
 from offbeat.io.feed.batches import MOST_SERIES, Batch
 from offbeat.io.feed.log import FeedLog
@@ -55,6 +55,7 @@ class Roster:
         self.zone: tzinfo | None = None
         """In which a new series' days are counted, if its times have a zone."""
         self._options, self._log, self._unfitted = options, log, 0
+        self._room = Room(lambda: len(self.monitors) + self._unfitted)
 
     @property
     def has_room(self) -> bool:
@@ -73,7 +74,7 @@ class Roster:
         self.retired.discard(id)
         if id not in self.parts and first != NO_TIME:
             self.births[id] = first
-        return self.monitors.setdefault(id, SeriesMonitor(part, id, self._options))
+        return self.monitors.setdefault(id, SeriesMonitor(part, id, self._options, self._room))
 
     def recall(self, batch: Batch, like: Series) -> None:
         """Take rows as a new series' history, and do not judge them."""
@@ -124,21 +125,23 @@ class Roster:
         self.retired |= {id} & self.parts.keys()
 
     def as_data(self) -> dict[str, Any]:
+        """With a call for each series, so that only one is in memory at a time."""
         return {
-            "series": [{"id": id, **one.state()} for id, one in self.monitors.items()],
-            "newcomers": [one.as_data() for one in self.newcomers.values()],
+            "series": [one.state for one in self.monitors.values()],
+            "newcomers": [one.as_data for one in self.newcomers.values()],
             "births": list(self.births.items()),
             "replaced": list(self.replaced),
             "retired": list(self.retired),
         }
 
     def restore(self, content: dict[str, Any], is_same_model: bool) -> None:
-        for saved in content["series"]:
+        while content["series"]:  # each is freed once it is taken up
+            saved = content["series"].pop(0)
             part = self.parts.get(id := saved["id"]) or self.parts.get(None)
             if content["format"] < 3 and part:
                 saved = in_present_format(saved, content["format"], part)
             elif saved["own"]:
-                part = SeriesModel.from_data(saved["sample"], Neighbors())
+                part = SeriesModel.from_data(saved["sample"], ShortMemory())
             elif not is_same_model:
                 saved["is_of_other_model"] = True
                 if not (
@@ -146,11 +149,12 @@ class Roster:
                 ):
                     part = None
             if part:
-                self.monitors[id] = SeriesMonitor(part, id, self._options, saved)
+                self.monitors[id] = SeriesMonitor(part, id, self._options, self._room, saved)
             else:
                 self._end(told_in(saved), "the new model describes the series differently")
         if content["format"] >= 3:
-            for one in map(Newcomer.from_data, content["newcomers"]):
+            while content["newcomers"]:
+                one = Newcomer.from_data(content["newcomers"].pop(0), self._room)
                 if one.id in self.monitors or not (one.id in self.parts or None in self.parts):
                     self.newcomers[one.id] = one
             self.births, self.replaced = dict(content["births"]), set(content["replaced"])
@@ -163,7 +167,7 @@ class Roster:
     def _newcomer(self, batch: Batch, like: Series) -> Newcomer:
         if (id := batch.series) not in self.newcomers:
             zone = batch.zone and (self.zone or like.zone or batch.zone)
-            self.newcomers[id] = Newcomer(id, batch.channels or like.channels, like.units, zone)
+            self.newcomers[id] = Newcomer(id, batch.channels or like.channels, like.units, zone, self._room)
             self._unfitted += 1
             if batch.times[0] != NO_TIME:
                 self.births[id] = int(batch.times[0])
@@ -197,7 +201,9 @@ class Roster:
             self._unfitted - (old is None),
             self.judged_by_dropped + (old.judged if old else 0),
         )
-        self.monitors[one.id] = new = SeriesMonitor(lesson.part, one.id, self._options, lesson=lesson)
+        self.monitors[one.id] = new = SeriesMonitor(
+            lesson.part, one.id, self._options, self._room, lesson=lesson
+        )
         if blank := [name for name in one.channels if name not in lesson.part.history.channels]:
             new.columns = [k for k, name in enumerate(one.channels) if name not in blank]
             self._log.add(f"Did not check {listed(blank)} in a new series where it had no values.")

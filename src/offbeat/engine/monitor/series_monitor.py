@@ -19,6 +19,7 @@ from offbeat.engine.monitor.admission import FEED_CLOCK, STRAY_ROWS, admit
 from offbeat.engine.monitor.strays import LATE, REPEATED, StrayFilter
 from offbeat.engine.options import Options
 from offbeat.engine.passes.online import OnlinePass
+from offbeat.engine.passes.room import Room
 from offbeat.engine.passes.youth import Youth
 from offbeat.engine.rows.clock import DAY
 from offbeat.engine.rows.counters import new_readings
@@ -40,6 +41,7 @@ class SeriesMonitor:
         part: SeriesModel,
         series: str | None,
         options: Options,
+        room: Room,
         saved: Any = None,
         lesson: Lesson | None = None,
     ) -> None:
@@ -54,7 +56,7 @@ class SeriesMonitor:
         describer = Describer(series, history.channels, part.clock.step, history.zone, options)
         rows = part.rows(series, options.occasions)
         self.online = online = OnlinePass(rows, part.clock, describer, part.scorer)
-        self._last_of_history, online.packs = rows.places[-1:].copy()[0], series is not None
+        self._last_of_history, online.room = rows.places[-1:].copy()[0], None if series is None else room
         times = (lesson.rows if lesson else rows).places["time"]
         own = {"borrowed": lesson.borrowed, "span": int(times[-1]) - int(times[0])} if lesson else None
         self._own = own = saved["own"] if saved else own
@@ -138,6 +140,7 @@ class SeriesMonitor:
 
     def state(self) -> dict[str, Any]:
         return {
+            "id": self._series,
             "form": self.part.form,
             "own": self._own,
             "sample": self.part.as_data() if self._own else None,

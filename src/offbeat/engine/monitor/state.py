@@ -60,7 +60,7 @@ def with_other_history(saved: dict[str, Any], history: Rows) -> dict[str, Any]:
         "first_row": begun - len(earlier),
         "first_live_row": begun,
         "fitted_rows": len(earlier) + len(live),
-        "history": RowLog(width, True).as_data(earlier),
+        "history": RowLog(width).as_data(earlier),
         "latest": live.values[:0],
     }
 

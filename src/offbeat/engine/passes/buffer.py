@@ -1,7 +1,8 @@
 """The latest rows of a feed, with their baseline and signals, as far back as the scan reaches."""
 
 from dataclasses import replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,61 +11,63 @@ from offbeat.core.compiled import kernel
 from offbeat.engine.baseline.level import MOST_SHIFTS, align, expect, try_shifts
 from offbeat.engine.incidents.describing import Recent
 from offbeat.engine.incidents.grouping import GROUPED
-from offbeat.engine.judge.judge import Candidate
+from offbeat.engine.judge.judge import Candidate, Judge
 from offbeat.engine.passes.offline import OfflinePass
+from offbeat.engine.passes.room import Room
 from offbeat.engine.passes.row_log import precisions_of, round_to
-from offbeat.engine.rows.rows import Records, Rows
+from offbeat.engine.rows.rows import PLACE, Records, Rows
 from offbeat.engine.scan.runs import find_runs
 from offbeat.engine.scan.scanner import PROPOSED_LIVE
 from offbeat.engine.scan.signals import EXPECTED, SPREAD, add_rows
 from offbeat.engine.scan.windows import CANDIDATE, CONTEXT, scan
 
 
+class _Arrays(NamedTuple):
+    rows: Rows
+    baseline: Floats
+    totals: Ints
+    seasons: Floats
+    effects: Floats
+    found: Records
+
+
 class RowBuffer:
-    """Starts at the end of an offline pass whose first row is number `first`, with room for a block."""
+    """Starts at the end of an offline pass whose first row is number `first`, with room for a block.
 
-    def __init__(self, offline: OfflinePass, first: int, block: int) -> None:
-        def ending(array: Any) -> Any:
-            return np.concatenate(
-                [
-                    array[-CONTEXT:],
-                    np.zeros_like(array, shape=(CONTEXT + block - self.used, *array.shape[1:])),
-                ]
-            )
+    Among many series it rests between rows, in a third of the memory, and wakes when it is next used.
+    """
 
+    def __init__(self, offline: OfflinePass, first: int, block: int, room: Room | None = None) -> None:
         self.used = min(len(offline.rows), CONTEXT)
         self.offset, self.room, self._block = first + len(offline.rows) - self.used, block, block
-        self.rows, self.baseline = (
-            Rows(ending(offline.rows.places), ending(offline.rows.values)),
-            ending(offline.past.baseline),
-        )
-        self._totals = np.pad(
-            offline.scanner.totals[:, -self.used - 1 :], ((0, 0), (0, len(self.rows) - self.used))
-        )
-        self.model, self.scanner = offline.baseline, replace(offline.scanner, totals=self._totals)
-        self.judge = replace(offline.judge, rows=self.rows, baseline=self.baseline, scanner=self.scanner)
-        self.seasons = offline.recent().seasons
+        self.model = replace(offline.baseline, seasons=np.empty((0, 0)))
+        self.scanner = replace(offline.scanner, totals=np.empty((0, 0), np.int64))
+        self.seasons, self._clock, self._shared = offline.recent().seasons, offline.clock, room
         self._day, self._has_calendar = offline.clock.day, any(self.model.calendars)
         self.precisions = precisions_of(offline.rows.values)
         """To which rows are learnt from and kept. They are judged as they came."""
-        self._effects = np.zeros((block, len(self.seasons)))
-        self._found = np.empty(self.scanner.usual.size // 3 + 3 * len(self.seasons), CANDIDATE)
-        self._arrays = (
-            self.precisions,
-            self._effects,
-            self.rows.places,
-            self.rows.values,
-            self.baseline,
-            self.model.channels,
-            self.model.seasons,
+        self.last_place = offline.rows.place(-1)
+        scanner, seasons = self.scanner, offline.baseline.seasons
+        self._scanning = self.model.channels, scanner.signals, scanner.weights, scanner.usual, scanner.runs
+        self._resting: tuple[Any, ...] = ()
+        self._arrays = self._wake(
+            offline.rows[-CONTEXT:],
+            offline.past.baseline[-CONTEXT:],
+            offline.scanner.totals[:, -self.used - 1 :],
+            narrow if np.allclose(narrow := _single(seasons), seasons, 1e-6, 0) else seasons,
         )
-        self._scanning = (
-            self.scanner.signals,
-            self.scanner.weights,
-            self._totals,
-            self.scanner.usual,
-            self.scanner.runs,
-        )
+
+    @property
+    def rows(self) -> Rows:
+        return self._arrays.rows
+
+    @property
+    def baseline(self) -> Floats:
+        return self._arrays.baseline
+
+    def judge(self, found: Records) -> Records:
+        judge = Judge(self.rows, self.baseline, self.scanner, self.model.channels, True, self._clock.step)
+        return judge(found, self.offset)
 
     @property
     def recent(self) -> Recent:
@@ -78,32 +81,68 @@ class RowBuffer:
     def add(self, places: Records, values: Floats, scores: Floats32) -> Records | None:
         """Take rows that there is room for, and give their candidates, if any."""
         count, places, values = len(places), np.ascontiguousarray(places), np.ascontiguousarray(values, float)
+        rows, baseline, totals, seasons, effects, found = self._arrays
         if self._has_calendar:
             for k, calendar in enumerate(self.model.calendars):
-                self._effects[:count, k] = sum(calendar.effects(places["slot"] // self._day))
-        found = self._found if count == 1 else np.empty(count * len(self._found), CANDIDATE)
+                effects[:count, k] = sum(calendar.effects(places["slot"] // self._day))
+        found = found if count == 1 else np.empty(count * len(found), CANDIDATE)
         proposed = _advance(
-            places,
-            values,
-            np.ascontiguousarray(scores, np.float32),
-            self.used,
-            self.offset,
-            self._day,
-            found,
-            *self._arrays,
+            places, values, np.ascontiguousarray(scores, np.float32), self.used, self.offset, self._day,
+            found, self.precisions, effects, rows.places, rows.values, baseline, seasons, totals,
             *self._scanning,
-        )
-        self.used += count
-        self.room -= count
+        )  # fmt: skip
+        self.used, self.room = self.used + count, self.room - count
+        self.last_place = rows.place(self.used - 1)
         return found[:proposed] if proposed else None
 
     def rewind(self) -> None:
         """Make room for the next block."""
         dropped = max(self.used - CONTEXT, 0)
-        places = self.rows.places.view(np.uint8).reshape(len(self.rows), -1)  # NumPy moves records slowly
-        for array in list[Any]([places, self.rows.values, self.baseline, *self._totals]):
+        for array in list[Any](
+            [_words(self.rows.places), self.rows.values, self.baseline, *self._arrays.totals]
+        ):
             array[: len(array) - dropped] = array[dropped:]
         self.used, self.offset, self.room = self.used - dropped, self.offset + dropped, self._block
+
+    def rest(self) -> None:
+        """Without loss. Places seldom change their pace, and totals grow by little."""
+        rows, baseline, totals, seasons, *_ = vars(self).pop("_arrays")
+        changes = _words(rows.places)[: self.used].T.copy()
+        changes[:, 1:] -= changes[:, :-1].copy()
+        changes[:3, 1:] -= changes[:3, :-1].copy()  # the time, the source and the slot
+        cells, steps = np.flatnonzero(changes), np.diff(totals[:, : self.used + 1])
+        self._resting = (
+            (cells.astype(np.int16), changes.take(cells)),
+            (rows.values[: self.used].copy(), baseline[: self.used].copy()),
+            (totals[:, :1].copy(), steps.astype(np.min_scalar_type(-1 - int(np.abs(steps).max())))),
+            narrow if np.array_equal(narrow := _single(seasons), seasons) else seasons,
+        )
+
+    @cached_property
+    def _arrays(self) -> _Arrays:
+        (cells, changed), (values, baseline), totals, seasons = self._resting
+        changes, self._resting = np.zeros((PLACE.itemsize // 8, self.used), np.int64), ()
+        changes.put(cells, changed)
+        changes[:3] = changes[:3].cumsum(axis=1)
+        places = changes.cumsum(axis=1).T.copy().view(PLACE).ravel()
+        return self._wake(Rows(places, values), baseline, np.hstack(totals).cumsum(axis=1), seasons)
+
+    def _wake(self, rows: Rows, baseline: Floats, totals: Ints, seasons: Any) -> _Arrays:
+        size, width = CONTEXT + self._block, len(self.seasons)
+        arrays = _Arrays(
+            Rows(np.zeros(size, PLACE), np.zeros((size, width))),
+            np.zeros((size, width, 2)),
+            np.zeros((len(totals), size + 1), np.int64),
+            seasons.astype(float),
+            np.zeros((self._block, width)),
+            np.empty(self.scanner.usual.size // 3 + 3 * width, CANDIDATE),
+        )
+        _words(arrays.rows.places)[: self.used] = _words(np.ascontiguousarray(rows.places))
+        arrays.rows.values[: self.used], arrays.baseline[: self.used] = rows.values, baseline
+        arrays.totals[:, : self.used + 1] = totals
+        if self._shared:
+            self._shared.woke(self.rest)
+        return arrays
 
     def is_return(self, one: Candidate) -> bool:
         """Whether the rows lie at the level from before the channel's last lasting change."""
@@ -117,11 +156,21 @@ class RowBuffer:
         return bool(abs(off) < max(np.abs(former - expected).mean() / 3, 4 * spread.mean()))
 
 
+def _words(places: Records) -> Ints:
+    """NumPy moves records slowly."""
+    return places.view(np.int64).reshape(len(places), -1)
+
+
+def _single(values: Floats) -> Floats32:
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32)
+
+
 @kernel
 def _advance(
     places: Any, values: Floats, scores: Floats32, first: int, offset: int, day: int, found: Any,
-    precisions: Floats, effects: Floats, buffer: Any, seen: Floats, baseline: Floats, channels: Any,
-    seasons: Floats, signals: Any, weights: Floats, totals: Ints, usual: Floats, runs: Any,
+    precisions: Floats, effects: Floats, buffer: Any, seen: Floats, baseline: Floats, seasons: Floats,
+    totals: Ints, channels: Any, signals: Any, weights: Floats, usual: Floats, runs: Any,
 ) -> int:  # fmt: skip
     """Put the rows in the buffer from row `first` on, with their baseline, and count their candidates."""
     for c in range(len(channels)):
@@ -141,6 +190,9 @@ def _advance(
                 if channel.trial and value == value:
                     align(channel, season, place.slot, value)
             expected, spread = expect(channel, season, place, value, effects[i, c], True)
+            phase = (place.slot + channel.shift) % channel.period
+            if 1e-30 < abs(season[phase]) < 1e30:  # so that it can rest in single precision
+                season[phase] = np.float32(season[phase])
             seen[first + i, c] = values[i, c]
             baseline[first + i, c, EXPECTED], baseline[first + i, c, SPREAD] = expected, spread
     stop = first + len(places)

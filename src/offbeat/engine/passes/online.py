@@ -1,8 +1,10 @@
 """The engine on rows that follow a history: the same baseline, scan, judge and grouper, with no lookahead."""
 
 import hashlib
+import weakref
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import groupby, pairwise
 from typing import Literal
 
@@ -20,6 +22,7 @@ from offbeat.engine.judge.judge import Candidate
 from offbeat.engine.passes.bands import Bands
 from offbeat.engine.passes.buffer import RowBuffer
 from offbeat.engine.passes.offline import OfflinePass
+from offbeat.engine.passes.room import Room
 from offbeat.engine.passes.row_log import RowLog, rounded
 from offbeat.engine.passes.youth import Youth
 from offbeat.engine.rows.clock import Clock
@@ -53,9 +56,9 @@ class OnlinePass:
         self.begun = len(history)
         """The number of the first row that follows the history."""
         self.youth: Youth | None = None
-        self.packs = False
-        """Whether past rows are compressed, as many series need."""
-        self.grouper, self.near_misses = Grouper(clock, self.place, False), NearMisses()
+        self.room: Room | None = None
+        place = partial(OnlinePass.place, weakref.proxy(self))  # no cycle, so a retired one is freed at once
+        self.grouper, self.near_misses = Grouper(clock, place, False), NearMisses()
         self.incidents_since = 0
         self.grouper.closed = dict.fromkeys(range(history.values.shape[1]), len(history))
         self.on_rows: Callable[[Bands], None] | None = None
@@ -104,7 +107,7 @@ class OnlinePass:
 
     @property
     def last_place(self) -> Place:
-        return self.place(self.rows - 1)
+        return self.buffer.last_place
 
     @property
     def longest_pause(self) -> float:
@@ -170,10 +173,12 @@ class OnlinePass:
             offline.scanner.runs["value"], offline.scanner.runs["blanks"] = np.nan, 0
         self.fitted, self.first, split = len(rows), first, max(self.begun - first, 0)
         self.earlier, self.later = (
-            RowLog(rows.values.shape[1], self.packs).add(some) for some in (rows[:split], rows[split:])
+            RowLog(rows.values.shape[1], self.room).add(some) for some in (rows[:split], rows[split:])
         )
         """The rows before `begun`, and those from there to the present block."""
-        self.buffer = RowBuffer(offline, first, self._block_rows)
+        self.buffer = RowBuffer(offline, first, self._block_rows, self.room)
+        if self.youth:
+            self._unfamiliar = self.youth.unfamiliar(offline, first + len(rows))
         return offline
 
     def _group(self, found: Records | None) -> Events:
@@ -193,9 +198,9 @@ class OnlinePass:
             first = self.begun - self.buffer.offset
             if first >= 0 and self.buffer.rows.places[first]["restarts"] == 1:  # the detector saw a jump
                 self.grouper.disturbed = max(self.grouper.disturbed, self.begun)
-            judged = self.buffer.judge(found, self.buffer.offset)
+            judged = self.buffer.judge(found)
             if self.youth:
-                self.youth.temper(judged, self.buffer, self.first + self.fitted)
+                self.youth.temper(judged, self.buffer, self._unfamiliar)
             best = Candidate._make(judged[judged["severity"].argmax()].item())
             if (
                 not self.grouper.open

@@ -2,12 +2,14 @@
 
 import math
 import zlib
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 
 from offbeat.core.arrays import Floats
 from offbeat.core.compiled import inlined, kernel
+from offbeat.engine.passes.room import Room
 from offbeat.engine.rows.rows import PLACE, Rows, joined
 
 FINER = 128
@@ -17,6 +19,7 @@ BITS = 10
 _COUNTING = "time", "source", "slot"
 _STEADY = "absent", "excused", "score", "suspect", "restarts", "occasion", "clock_change"
 _LOOSE = 16
+_PIECE_ROWS = 200
 
 
 def precisions_of(values: Floats) -> Floats:
@@ -49,11 +52,11 @@ def rounded(values: Floats, precisions: Floats) -> Floats:
 
 
 class RowLog:
-    """Rows of so many channels, oldest first. If it `packs`, it holds most of them compressed."""
+    """Rows of so many channels, oldest first. Given a `room`, it keeps most of them there, compressed."""
 
-    def __init__(self, width: int, packs: bool) -> None:
-        self._width, self._packs, self._count = width, packs, 0
-        self._packed: list[tuple[int, bytes]] = []
+    def __init__(self, width: int, room: Room | None = None) -> None:
+        self._width, self._room, self._count = width, room, 0
+        self._packed: list[tuple[int, Callable[[], bytes]]] = []
         self._loose: list[Rows] = []
 
     def __len__(self) -> int:
@@ -63,37 +66,36 @@ class RowLog:
         """They must not change afterwards."""
         self._count += len(rows)
         self._loose += [rows] if len(rows) else []
-        if self._packs and sum(map(len, self._loose)) >= 128:
-            self._packed, self._loose = self._all_packed(), []
-        elif self._packs and len(self._loose) > _LOOSE:
-            self._loose = [joined(*self._loose)]
+        if self._room and (count := sum(map(len, self._loose))) >= _PIECE_ROWS:
+            self._packed.append((count, self._room.keep(_pack(joined(*self._loose)))))
+            self._loose = []
+        elif self._room and (len(self._loose) > _LOOSE or len(rows) > 1):
+            self._loose = [joined(*self._loose)]  # a copy, since a view would keep all its array
         return self
 
     def pieces(self) -> list[Rows]:
-        return [*(_unpack(*piece, self._width) for piece in self._packed), *self._loose]
+        return [*(_unpack(count, data(), self._width) for count, data in self._packed), *self._loose]
 
     def rows(self) -> Rows:
         return joined(Rows(np.zeros(0, PLACE), np.zeros((0, self._width))), *self.pieces())
 
     def as_data(self, *more: Rows) -> dict[str, Any]:
         """With `more` rows at the end."""
-        pieces = self._all_packed(*more)
+        pieces = [(count, data()) for count, data in self._packed]
+        if loose := [rows for rows in (*self._loose, *more) if len(rows)]:
+            pieces.append((len(rows := joined(*loose)), _pack(rows)))
         return {
             "pieces": [[count, len(data)] for count, data in pieces],
             "bytes": np.frombuffer(b"".join(data for _, data in pieces), np.uint8),
         }
 
     @classmethod
-    def from_data(cls, data: dict[str, Any], width: int) -> Self:
-        log, first = cls(width, True), 0
+    def from_data(cls, data: dict[str, Any], width: int, room: Room | None = None) -> Self:
+        log, first = cls(width, room), 0
         for count, size in data["pieces"]:
-            log._packed.append((count, data["bytes"][first : first + size].tobytes()))
-            log._count, first = log._count + count, first + size
+            log.add(_unpack(count, data["bytes"][first : first + size].tobytes(), width))
+            first += size
         return log
-
-    def _all_packed(self, *more: Rows) -> list[tuple[int, bytes]]:
-        loose = [rows for rows in (*self._loose, *more) if len(rows)]
-        return self._packed + ([(len(rows := joined(*loose)), _pack(rows))] if loose else [])
 
 
 def _pack(rows: Rows) -> bytes:

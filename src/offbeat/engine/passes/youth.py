@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from offbeat.core.arrays import Floats
+from offbeat.core.arrays import Bools, Floats, Ints
 from offbeat.engine.incidents.grouping import GROUPED
 from offbeat.engine.passes.buffer import RowBuffer
+from offbeat.engine.passes.offline import OfflinePass
 from offbeat.engine.rows.clock import Clock
 from offbeat.engine.rows.rows import Records
-from offbeat.engine.scan.signals import LEVEL, STUCK
+from offbeat.engine.scan.signals import LEVEL, STUCK, standard_residuals
 
 LEARNING_DAYS = 3
 LEARNING_ROWS = 64, 1024, 4320
@@ -19,6 +20,8 @@ WEEKS = 8, 15, 22
 JUMP = 0.25, 6.0
 """A plain fault begins with a jump by this share of the level, and by so many of the recent steps."""
 SURROUNDINGS = 24
+POOR = 1.5
+"""An hour of the week is unfamiliar if its rows lay so many spreads off, to one side, in most weeks."""
 MISFIT = 0.25
 """Borrowed rows are dropped if the level had to wait for this share of the series' own."""
 
@@ -52,17 +55,39 @@ class Youth:
         enough = own >= max(WEEKS[1] * self.clock.day, self.learning_rows)
         return enough or (own >= self.learning_rows and away.mean() > MISFIT)
 
-    def temper(self, judged: Records, buffer: RowBuffer, fitted: int) -> None:
-        """A slow departure may be a season that it has not seen yet, so leave only the plain faults."""
-        day = self.clock.day
+    def unfamiliar(self, offline: OfflinePass, fitted: int) -> Bools:
+        """(hours of the week, channels): where the baseline has not yet shown that it knows the season."""
+        rows, day = offline.rows, self.clock.day
+        found = np.full((168, rows.values.shape[1]), self.is_learning(fitted))
+        if day < 24 or WEEKS[0] * day > 2**15:
+            return found
+        hours = self._hours(rows.places["slot"][-5 * 7 * day :])
+        hours = (hours - hours.min() // 168 * 168).clip(max=168 * 8 - 1)
+        standard = standard_residuals(rows.values, offline.past.baseline)[-len(hours) :].clip(-6, 6)
+        for k, column in enumerate(standard.T):
+            counts, sums = (
+                np.bincount(hours, weights, 168 * 8).reshape(-1, 168)
+                for weights in (~np.isnan(column), np.nan_to_num(column))
+            )
+            weeks = (counts > 0).sum(axis=0)
+            off = np.maximum((sums > POOR * counts).sum(axis=0), (sums < -POOR * counts).sum(axis=0))
+            is_poor = np.where(weeks > 0, 2 * off >= weeks, np.isin(np.arange(168) // 24, (2, 3)))
+            found[:, k] |= np.any([np.roll(is_poor, shift) for shift in (-1, 0, 1)], axis=0)
+        return found
+
+    def temper(self, judged: Records, buffer: RowBuffer, unfamiliar: Bools) -> None:
+        """A slow departure may be a season that it has not learnt yet, so leave only the plain faults."""
         for k in np.flatnonzero((judged["severity"] >= GROUPED) & (judged["kind"] < STUCK)).tolist():
-            one = judged[k]
-            slot = buffer.rows.places["slot"][one["known"] - buffer.offset]
-            is_first_weekend = fitted < WEEKS[0] * day <= 2**15 and slot // day % 7 in (2, 3)
-            if self.is_learning(fitted) or is_first_weekend:
-                values = buffer.rows.values[: one["stop"] - buffer.offset, one["channel"]]
-                if one["kind"] != LEVEL or not _jumps(values, one["start"] - buffer.offset, one["sign"]):
-                    one["severity"] = GROUPED / 2
+            one, start = judged[k], judged[k]["start"] - buffer.offset
+            rows = buffer.rows[: one["stop"] - buffer.offset]
+            if unfamiliar[self._hours(rows.places["slot"][start:]) % 168, one["channel"]].mean() > 0.25 and (
+                one["kind"] != LEVEL or not _jumps(rows.values[:, one["channel"]], start, one["sign"])
+            ):
+                one["severity"] = GROUPED / 2
+
+    def _hours(self, slots: Ints) -> Ints:
+        """Since 1970 began, on a Thursday."""
+        return slots * 24 // max(self.clock.day, 1)
 
 
 def _jumps(values: Floats, start: int, sign: int) -> bool:
