@@ -88,9 +88,8 @@ def test_a_renamed_pod_is_no_outage_and_its_own_is_found(cluster, born):
     cluster.pods["web-b2"][1], cluster.pods["web-c3"] = 20, [born, NEVER, 480]
     cluster.faults = [("web-c3", born + 20, 0.4)]
     cluster.start()
-    cluster.until(28)
-    cluster.stop()
     before = cluster.until(28)
+    cluster.stop()
     cluster.start()
     assert before + cluster.until(DAY) == [("web-c3", "dip", "open"), ("web-c3", "dip", "closed")]
     assert cluster.metric("learning") == {"web-c3": 1} and "web-b2" not in cluster.metric("rows_total")

@@ -63,7 +63,7 @@ def test_one_command_alerts_across_a_rename_and_a_kill(start, tmp_path):
         assert [one["metric"]["series"] for one in instant(url, "offbeat_learning")] == [new]
 
         def outages():
-            return [one for one in firing(alerts) if "fell 100% to 0," in one["annotations"]["summary"]]
+            return [one for one in firing(alerts) if "fell to 0," in one["annotations"]["summary"]]
 
         level[0] = 0
         [alert] = wait_for(outages, "the alert")

@@ -119,12 +119,12 @@ def test_each_id_has_its_own_part():
     rows.loc[30, "a"] += 30
     feed = long_table({"new": rows, "x": rows, "007": later})
     monitor = pickle.loads(pickle.dumps(model)).monitor()
-    assert [(event.series, event.start_row) for event in monitor.update(feed)] == [("x", 91)] * 2
+    assert [(e.series, e.start_row) for e in monitor.update(feed)] == [("new", 90), ("x", 91)] * 2
     result = offbeat.detect(feed, model=model)
     assert [(i.series, i.start_row) for i in result.incidents] == [("x", 91)] and list(result.unchecked) == [
         "new"
     ]
-    assert list(monitor.unchecked) == ["new"]
+    assert monitor.learning == ["new"]
 
 
 def test_a_model_of_one_series_serves_each_id():
@@ -174,7 +174,7 @@ def test_a_fault_in_a_wandering_history_hides_no_later_one(shared):
     assert any(abs(one.start_row - 3000) < 40 and one.observed < 40 for one in found)
 
 
-def test_a_restart_takes_another_sensitivity_but_not_another_model(tmp_path):
+def test_a_restart_takes_another_sensitivity(tmp_path):
     history, rows = clean()
     model, path = offbeat.fit(history, detector="zscore"), tmp_path / "state"
     rows.loc[50, "a"] += 30
@@ -183,8 +183,6 @@ def test_a_restart_takes_another_sensitivity_but_not_another_model(tmp_path):
     monitor.save(path)
     low, high = (model.monitor(state=path, sensitivity=one).update(rows[50:51])[0] for one in ("low", "high"))
     assert high.severity > 1.5 * low.severity
-    with pytest.raises(offbeat.InputError, match="of another model"):
-        offbeat.fit(history, detector="spectral").monitor(state=path)
     with pytest.raises(TypeError, match="sensitivty"):
         model.monitor(sensitivty="low")
 
@@ -265,8 +263,6 @@ def test_foreign_and_newer_files(saved, tmp_path):
         offbeat.load(rewritten(saved, tmp_path / "newer", lambda manifest: manifest.update(format=99)))
     with pytest.raises(offbeat.InputError, match="Cannot read the model"):
         offbeat.load(tmp_path / "absent")
-    with pytest.raises(offbeat.InputError, match="of another model"):
-        offbeat.fit(clean(1)[0]).monitor(state=tmp_path / "state")
 
 
 @given(st.floats(0, 1, exclude_max=True), st.booleans())

@@ -18,6 +18,7 @@ from offbeat.engine.monitor import state
 from offbeat.engine.monitor.admission import FEED_CLOCK, STRAY_ROWS, admit
 from offbeat.engine.monitor.strays import LATE, REPEATED, StrayFilter
 from offbeat.engine.options import Options
+from offbeat.engine.passes.jumps import Jumps
 from offbeat.engine.passes.online import OnlinePass
 from offbeat.engine.passes.room import Room
 from offbeat.engine.passes.youth import Youth
@@ -63,6 +64,7 @@ class SeriesMonitor:
         """If it taught itself: how many rows it borrowed, and how long its first history was."""
         if own:
             online.youth = Youth(part.clock, own["borrowed"], zlib.crc32(ascii(series).encode()) / 2**32)
+            online.jumps = Jumps(lesson.rows if lesson else rows)
         span = own["span"] if own else int(times[-1]) - int(times[0])
         self.strays = StrayFilter(online, self.passed_over, span)
         self._holds_history = bool(lesson or (saved and saved["history"] is not None))

@@ -28,6 +28,7 @@ def pass_as_data(online: OnlinePass, with_history: bool) -> dict[str, Any]:
         "live": online.later.as_data(online.block),
         "latest": buffer.rows.values[max(buffer.used - since, 0) : buffer.used].copy(),
         "runs": buffer.scanner.runs[RUN_FIELDS].tolist(),
+        "jumps": online.jumps and online.jumps.channels.tolist(),
         "incidents": list(map(_group_as_data, online.grouper.open)),
         "incidents_since_fit": online.incidents_since,
         "last_incident_stops": list(online.grouper.closed.values()),
@@ -43,6 +44,8 @@ def resume_pass(online: OnlinePass, saved: dict[str, Any]) -> None:
     online.start(rows[:fitted], first, rows[fitted:])
     if saved["runs"]:
         online.buffer.scanner.runs[RUN_FIELDS] = list(map(tuple, saved["runs"]))
+    if online.jumps:
+        online.jumps.channels[:] = list(map(tuple, saved["jumps"]))
     online.grouper.open = list(map(_group, saved["incidents"]))
     online.grouper.closed = dict(enumerate(saved["last_incident_stops"]))
     online.grouper.disturbed = saved["last_departure_stop"]

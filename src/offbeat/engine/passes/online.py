@@ -21,6 +21,7 @@ from offbeat.engine.incidents.near_misses import NearMisses
 from offbeat.engine.judge.judge import Candidate
 from offbeat.engine.passes.bands import Bands
 from offbeat.engine.passes.buffer import RowBuffer
+from offbeat.engine.passes.jumps import Jumps
 from offbeat.engine.passes.offline import OfflinePass
 from offbeat.engine.passes.room import Room
 from offbeat.engine.passes.row_log import RowLog, rounded
@@ -56,6 +57,8 @@ class OnlinePass:
         self.begun = len(history)
         """The number of the first row that follows the history."""
         self.youth: Youth | None = None
+        self.jumps: Jumps | None = None
+        """Of a series that taught itself. They stand in for the scan where the baseline is unfamiliar."""
         self.room: Room | None = None
         place = partial(OnlinePass.place, weakref.proxy(self))  # no cycle, so a retired one is freed at once
         self.grouper, self.near_misses = Grouper(clock, place, False), NearMisses()
@@ -129,8 +132,13 @@ class OnlinePass:
             ]
         if self.scorer:
             self.scores = self.scorer.push(rounded(held, buffer.precisions))
-        found = buffer.add(places, values, self.scores if self.scorer else _NO_SCORES)
-        events = self._group(found) if found is not None or self.grouper.open else []
+        first, found = self.rows, buffer.add(places, values, self.scores if self.scorer else _NO_SCORES)
+        judged = None if found is None else buffer.judge(found)
+        if self.youth and self.jumps:
+            jumps = self.jumps.follow(places, values, first, self._unfamiliar, self.clock.day)
+            judged = None if judged is None else self.youth.familiar(judged, buffer, self._unfamiliar)
+            judged = jumps if judged is None else judged if jumps is None else np.append(judged, jumps)
+        events = self._group(judged) if judged is not None or self.grouper.open else []
         if self.on_rows:
             self.on_rows(self.bands(len(places)))
         return events if buffer.room else events + self._end_block()
@@ -181,7 +189,7 @@ class OnlinePass:
             self._unfamiliar = self.youth.unfamiliar(offline, first + len(rows))
         return offline
 
-    def _group(self, found: Records | None) -> Events:
+    def _group(self, judged: Records | None) -> Events:
         events: Events = []
         for group in self.grouper.open:
             if group.outage == PAUSE:  # rows have come, and they show whether they were only held up
@@ -194,13 +202,10 @@ class OnlinePass:
                     int(after["source"]),
                 )
                 silence.severity = 0 if after["absent"] > self.longest_pause else silence.severity
-        if found is not None:
+        if judged is not None and len(judged):
             first = self.begun - self.buffer.offset
             if first >= 0 and self.buffer.rows.places[first]["restarts"] == 1:  # the detector saw a jump
                 self.grouper.disturbed = max(self.grouper.disturbed, self.begun)
-            judged = self.buffer.judge(found)
-            if self.youth:
-                self.youth.temper(judged, self.buffer, self._unfamiliar)
             best = Candidate._make(judged[judged["severity"].argmax()].item())
             if (
                 not self.grouper.open
@@ -301,6 +306,8 @@ class OnlinePass:
             for channel in [] if group.is_return else lasting:
                 if group.moves(channel):
                     self.grouper.cut(group, channel, onsets[channel])
+                    if self.jumps:
+                        self.jumps.channels["sign"][channel] = 0
             if lasting and (group.is_return or self.grouper.closes(group) <= self.rows):
                 events += self._end(group, self.rows - 1)
         return events

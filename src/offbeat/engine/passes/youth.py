@@ -1,25 +1,21 @@
-"""A series that taught itself: when it has seen enough, and what it may report until then."""
+"""A series that taught itself: when it has seen enough, and where its baseline cannot be trusted yet."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from offbeat.core.arrays import Bools, Floats, Ints
-from offbeat.engine.incidents.grouping import GROUPED
 from offbeat.engine.passes.buffer import RowBuffer
 from offbeat.engine.passes.offline import OfflinePass
 from offbeat.engine.rows.clock import Clock
 from offbeat.engine.rows.rows import Records
-from offbeat.engine.scan.signals import LEVEL, STUCK, standard_residuals
+from offbeat.engine.scan.signals import STUCK, standard_residuals
 
 LEARNING_DAYS = 3
 LEARNING_ROWS = 64, 1024, 4320
 """It learns for those days: at least, with no times, and at most so many rows."""
 WEEKS = 8, 15, 22
 """The days after which one more weekend can be learnt from."""
-JUMP = 0.25, 6.0
-"""A plain fault begins with a jump by this share of the level, and by so many of the recent steps."""
-SURROUNDINGS = 24
 POOR = 1.5
 """An hour of the week is unfamiliar if its rows lay so many spreads off, to one side, in most weeks."""
 MISFIT = 0.25
@@ -75,25 +71,18 @@ class Youth:
             found[:, k] |= np.any([np.roll(is_poor, shift) for shift in (-1, 0, 1)], axis=0)
         return found
 
-    def temper(self, judged: Records, buffer: RowBuffer, unfamiliar: Bools) -> None:
-        """A slow departure may be a season that it has not learnt yet, so leave only the plain faults."""
-        for k in np.flatnonzero((judged["severity"] >= GROUPED) & (judged["kind"] < STUCK)).tolist():
-            one, start = judged[k], judged[k]["start"] - buffer.offset
-            rows = buffer.rows[: one["stop"] - buffer.offset]
-            if unfamiliar[self._hours(rows.places["slot"][start:]) % 168, one["channel"]].mean() > 0.25 and (
-                one["kind"] != LEVEL or not _jumps(rows.values[:, one["channel"]], start, one["sign"])
-            ):
-                one["severity"] = GROUPED / 2
+    def familiar(self, judged: Records, buffer: RowBuffer, unfamiliar: Bools) -> Records:
+        """Without the candidates that may be only a season that it has not learnt yet."""
+        hours = self._hours(buffer.rows.places["slot"]) % 168
+        counts = np.pad(unfamiliar[hours].cumsum(axis=0), ((1, 0), (0, 0)))
+        start, stop, channel = (
+            judged["start"] - buffer.offset,
+            judged["stop"] - buffer.offset,
+            judged["channel"],
+        )
+        is_known = 4 * (counts[stop, channel] - counts[start, channel]) <= stop - start
+        return judged[is_known | (judged["kind"] >= STUCK)]
 
     def _hours(self, slots: Ints) -> Ints:
         """Since 1970 began, on a Thursday."""
         return slots * 24 // max(self.clock.day, 1)
-
-
-def _jumps(values: Floats, start: int, sign: int) -> bool:
-    before, after = values[max(start - SURROUNDINGS, 0) : start], values[start : start + 5]
-    before, after = before[~np.isnan(before)], after[~np.isnan(after)]
-    if len(before) < SURROUNDINGS // 2 or not len(after):
-        return False
-    level, step = np.median(before[-SURROUNDINGS // 2 :]), np.abs(np.diff(before)).mean()
-    return bool((sign * (after - level)).max() > max(JUMP[0] * abs(level), JUMP[1] * step))
