@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.made_up_logs import log
 from offbeat.research import synthetic
-from tests.prometheus_server import prometheus
+from tests.prometheus_server import alertmanager, prometheus
 
 
 @pytest.fixture(scope="session")
@@ -64,6 +64,12 @@ def prometheus_url(tmp_path_factory):
         'http_requests_total{job="api"}': (recent, rng.poisson(600, len(recent)).cumsum()),
     }
     with prometheus(tmp_path_factory.mktemp("prometheus"), backfill) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def alertmanager_url(tmp_path_factory):
+    with alertmanager(tmp_path_factory.mktemp("alertmanager") / "files") as url:
         yield url
 
 

@@ -21,9 +21,11 @@ def prose(page):
 
 
 def sections(page):
-    """For each top section, its blocks of shell and Python as (language, code)."""
+    """For each top section, its blocks of shell, Python and TOML as (language, code)."""
     parts = re.split(r"^## ", text(page), flags=re.MULTILINE)
-    return [[block for block in FENCE.findall(part) if block[0] in ("sh", "python")] for part in parts]
+    return [
+        [block for block in FENCE.findall(part) if block[0] in ("sh", "python", "toml")] for part in parts
+    ]
 
 
 def commands(code):

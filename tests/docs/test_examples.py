@@ -24,6 +24,7 @@ from tests.research.discover.model_server import serving
 NOT_RUN = re.compile(r"(\w+=\S+ )*(pip |make |pytest |export |python (-m )?benchmarks|dask |shinka_run )")
 FIXTURES = {
     r"(http://)?localhost:9090": "prometheus_url",
+    r"http://localhost:9093": "alertmanager_url",
     r"tcp://10\.0\.0\.5:8786": "scheduler",
     r"--listen 9464": "listen_option",
 }
@@ -87,7 +88,7 @@ def test_the_examples_run(page, files, tmp_path, monkeypatch, request):
                 for command in commands(code):
                     if not NOT_RUN.match(command):
                         run(on_our_servers(command, request))
-            elif file := re.match(r"# (\w+\.py)\n", code):
-                Path(file[1]).write_text(code)
-            else:
+            elif file := re.match(r"# (\w+\.(py|toml))\n", code):
+                Path(file[1]).write_text(on_our_servers(code, request) if file[2] == "toml" else code)
+            elif language == "python":
                 exec(compile(on_our_servers(code, request), page.name, "exec"), names)

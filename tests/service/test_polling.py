@@ -48,8 +48,8 @@ class Cluster:
 
     def until(self, now, stride=4):
         """Gives the events so far."""
-        for self.now in [*range(self.now + stride, now, stride), now]:
-            asked = len(self.asked)
+        for moment in [*range(self.now + stride, now, stride), now]:
+            self.now, asked = moment, len(self.asked)
             while not (len(self.asked) > asked and self.error and self.watch.poller.problem):
                 next(self._turns)
                 if self.watch.monitor.position.get("next", 0) > (NOW + self.now) * STEP * 1000:

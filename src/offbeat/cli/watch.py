@@ -76,7 +76,7 @@ def command(file: str | None, config: str | None, baseline: str | None, once: bo
     inputs = [path for job in settings.jobs for path in (job.model, job.planned, config) if path]
     require_safe_outputs(states | {"--baseline": baseline}, [*inputs, file or "-"])
     if baseline:
-        require_own_baseline(baseline, is_added_to=True)
+        require_own_baseline(baseline)
     service = Service(settings, file, reading, not once, _print, say_note)
     before = [(watch.monitor.rows, watch.monitor.judged) for watch in service.watches]
     signals: list[int] = []

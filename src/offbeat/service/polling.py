@@ -45,7 +45,7 @@ class Poller:
         """Why the query is not being checked."""
         self.is_between_pages = False
         """Whether all series have had their rows up to `next`."""
-        self.is_current = False
+        self.is_current = self._is_judging = False
         self._series, self._steps, self._skip = 1, PAGE_STEPS, 1
 
     def __iter__(self) -> Iterator[list[Event] | None]:
@@ -63,6 +63,8 @@ class Poller:
                 try:
                     yield from self._page(due) if "next" in position else self._begin(due)
                 except OffbeatError as error:
+                    if self._is_judging:  # the answer does not suit the model, and asking again will not help
+                        raise
                     is_slip = not isinstance(error, RefusedError | UnavailableError) or _is_syntax(error)
                     if not self._follows or (is_slip and self._may_give_up and "next" not in position):
                         raise
@@ -96,7 +98,8 @@ class Poller:
         self._series, self._steps, self._skip = len(samples.traces), min(2 * self._steps, PAGE_STEPS), 1
         is_empty = end == due and not (samples.traces or monitor.monitors)  # known series get gaps instead
         self.problem = "The query gives no series; check its names and labels." if is_empty else None
-        self.is_between_pages, events, began = False, list[Event](), time.monotonic()
+        self.is_between_pages, self._is_judging = False, True
+        events, began = list[Event](), time.monotonic()
         for batch in monitor.oldest_first(self._batches(samples)):
             if is_history:
                 monitor.recall([batch])
@@ -105,7 +108,8 @@ class Poller:
             if time.monotonic() - began > SLICE_SECONDS:
                 yield events
                 events, began = [], time.monotonic()
-        monitor.position["next"], self.is_between_pages, self.is_current = end + step, True, end == due
+        monitor.position["next"], self.is_current = end + step, end == due
+        self.is_between_pages, self._is_judging = True, False
         yield events
 
     def _get_past(self, start: int, end: int, due: int, error: RefusedError) -> Turns:

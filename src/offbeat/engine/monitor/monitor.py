@@ -134,9 +134,11 @@ class Monitor:
     def recall(self, batches: list[Batch]) -> None:
         """Take earlier rows as the history of the series that it does not know."""
         for batch in self.oldest_first(batches):
-            if not self.knows(batch.series) and self._admits(batch):
-                self.heard[batch.series] += len(batch.times)
+            if not self.knows(batch.series):
+                if not self._admits(batch):
+                    continue
                 self.roster.recall(batch, self.feed.like)
+            self.heard[batch.series] += len(batch.times)
 
     def oldest_first(self, batches: list[Batch]) -> list[Batch]:
         """A new series is compared with its siblings, so their rows must come before its own."""

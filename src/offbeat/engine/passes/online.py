@@ -36,7 +36,7 @@ SCORER_ROWS = 2**12
 """The detector then starts again from so many."""
 RESTLESS = 4
 """It is fitted again when the rows have grown much, when a change has lasted, and after so many incidents."""
-RUN_FIELDS = ["value", "repeats", "blanks"]
+RUN_FIELDS = ["value", "repeats"]
 _NO_SCORES = np.empty((0, 0), np.float32)
 
 Events = list[tuple[int, Event]]
@@ -178,7 +178,7 @@ class OnlinePass:
             self.scorer = self._scorers(held_values(rows.values)[-SCORER_ROWS:])
         offline = OfflinePass.of(rows, self.clock, fit_baseline(rows, self.clock, False, is_history), False)
         if is_history:
-            offline.scanner.runs["value"], offline.scanner.runs["blanks"] = np.nan, 0
+            offline.scanner.runs[["value", "blanks", "lack", "most_lack"]] = np.nan, 0, 0, 0
         self.fitted, self.first, split = len(rows), first, max(self.begun - first, 0)
         self.earlier, self.later = (
             RowLog(rows.values.shape[1], self.room).add(some) for some in (rows[:split], rows[split:])

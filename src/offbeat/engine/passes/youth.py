@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from offbeat.core.arrays import Bools, Floats, Ints
+from offbeat.core.arrays import Bools, Ints
 from offbeat.engine.passes.buffer import RowBuffer
 from offbeat.engine.passes.offline import OfflinePass
 from offbeat.engine.rows.clock import Clock
@@ -45,7 +45,7 @@ class Youth:
         weeks = [round((days + 2 * self.slack) * self.clock.day) for days in WEEKS]
         return any(fitted < self.borrowed + own <= rows for own in (self.learning_rows, *weeks))
 
-    def has_outgrown(self, rows: int, away: Floats) -> bool:
+    def has_outgrown(self, rows: int, away: Bools) -> bool:
         """Whether it is better off without borrowed rows. `away` is of its own, under a fit to both."""
         own = rows - self.borrowed
         enough = own >= max(WEEKS[1] * self.clock.day, self.learning_rows)
