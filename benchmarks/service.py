@@ -1,6 +1,6 @@
 """`offbeat watch` left running, on a made-up cluster and a made-up clock.
 
-    python benchmarks/service.py replay [--series 200] [--days 90] [--step 300]
+    python benchmarks/service.py replay [--series 200] [--days 90] [--step 300] [--seed 0]
     python benchmarks/service.py cost [--series 1000] [--minutes 300]
 
 The service runs as the command runs it. `replay` stands in for the client of the server, and `cost` only for
@@ -45,8 +45,8 @@ class Pod:
 class Cluster:
     """Each service has its level, daily cycle, weekend, noise and growth, and its pods share its load."""
 
-    def __init__(self, series, step):
-        self.rng, self.step, self.changes = (rng := np.random.default_rng(0)), step, []
+    def __init__(self, series, step, seed=0):
+        self.rng, self.step, self.changes = (rng := np.random.default_rng(seed)), step, []
         count = -(-series // PODS)
         self.level, self.noise = 10 ** rng.uniform(0, 4, count), rng.uniform(0.01, 0.06, count)
         self.amplitude, self.peak = rng.uniform(0.1, 0.6, count), rng.uniform(0, 1, count)
@@ -118,8 +118,8 @@ def resident():
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
 
 
-def replay(series=200, days=90, step=300):
-    cluster = Cluster(series, step)
+def replay(series=200, days=90, step=300, seed=0):
+    cluster = Cluster(series, step, seed)
     cluster.live(days)
     Server.query_range = lambda _, __, start, end, ___: Samples.joined(
         cluster.traces(start // 1000, end // 1000), []
@@ -199,7 +199,7 @@ def cost(series=1000, minutes=300):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=["replay", "cost"])
-    for name in "series", "days", "step", "minutes":
+    for name in "series", "days", "step", "seed", "minutes":
         parser.add_argument(f"--{name}", type=int, default=argparse.SUPPRESS)
     arguments = vars(parser.parse_args())
     {"replay": replay, "cost": cost}[arguments.pop("part")](**arguments)

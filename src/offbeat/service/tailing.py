@@ -12,6 +12,7 @@ from typing import BinaryIO
 
 from offbeat.core.errors import InputError
 from offbeat.core.files import expanded
+from offbeat.core.series import NO_TIME
 from offbeat.engine.incidents.incident import Event
 from offbeat.engine.monitor.monitor import Monitor
 from offbeat.io import ReadOptions
@@ -63,7 +64,10 @@ class Text:
         """An input that is sent again from its start keeps its rows' numbers. Their times show them up."""
         monitor, position = self._monitor, self._monitor.position
         opening = zlib.crc32(ascii([table.cell(name, 0) for name in table.columns]).encode())
-        if opening == position.get("opening") and any(one.last_time for one in monitor.monitors.values()):
+        is_timed = any(one.last_time for one in monitor.monitors.values()) or any(
+            one.last != NO_TIME for one in monitor.roster.newcomers.values()
+        )
+        if opening == position.get("opening") and is_timed:
             monitor.rows = position["first_row"]
         position |= {"opening": opening, "first_row": monitor.rows}
         self._is_new = False

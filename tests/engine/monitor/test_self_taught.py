@@ -67,6 +67,13 @@ def test_a_feed_with_no_model_says_that_it_is_learning():
     assert [(event["series"], event["start_row"]) for event in events_in(early.stdout)] == [("x", 200)] * 2
 
 
+def test_a_rename_in_a_file_is_no_gap_and_a_series_that_stops_is_one():
+    rows = [traffic(5, seed) for seed in range(4)]
+    pods = {"web-1": rows[0], "web-2": rows[1][:1000], "web-3": rows[2][1000:], "db": rows[3][:1200]}
+    events = events_in(run("watch", input=long_table(pods).to_csv(index=False)).stdout)
+    assert [(event["series"], event["kind"]) for event in events] == [("db", "gap")]
+
+
 def test_a_new_model_takes_over_the_state_and_its_open_incident(tmp_path):
     history, rows = eventful()
     old = offbeat.fit(history).monitor()
@@ -82,11 +89,11 @@ def test_a_new_model_takes_over_the_state_and_its_open_incident(tmp_path):
 
 def test_resting_and_rows_on_disk_change_no_event(monkeypatch):
     history, rows = (long_table({f"h{k}": one[["time", "a"]] for k in range(18)}) for one in eventful())
-    model = offbeat.fit(history, jobs=1)
-    wanted, crowded = model.monitor().update(rows), model.monitor()
+    model, rows = offbeat.fit(history[history["host"] == "h0"].drop(columns="host")), rows[: 18 * 450]
+    wanted, crowded = model.monitor(id="host").update(rows), model.monitor(id="host")
     monkeypatch.setattr(room, "FEW", 0)
     assert [e for at in range(0, len(rows), 2700) for e in crowded.update(rows[at : at + 2700])] == wanted
-    assert any(one.online.buffer._resting for one in crowded.monitors.values())
+    assert len(wanted) >= 72 and any(one.online.buffer._resting for one in crowded.monitors.values())
 
 
 @given(

@@ -248,7 +248,9 @@ class Monitor:
             return True
         if series in self.refused or len(self.refused) < MOST_SERIES:
             self.refused[series] = int(batch.times[-1])
-            self.unchecked[series or ""] = f"Only {roster.most:,} series are watched; raise --max-series."
+            self.unchecked[series or ""] = (
+                f"The cap of {roster.most:,} series is reached; raise --max-series."
+            )
         return False
 
     def _note(self, series_monitor: SeriesMonitor) -> None:

@@ -226,10 +226,12 @@ class SeriesMonitor:
     def _pass_over(self, values: Floats, times: Ints, sources: Ints) -> None:
         """A late row was checked only if it was sent before, with the same values."""
         online, is_gauge = self.online, self._readings["is_counter"] == 0
-        seen = joined(*online.later.pieces(), online.block)
+        seen = online.kept if self._own else joined(*online.later.pieces(), online.block)
         seen = seen[np.argsort(seen.places["time"], kind="stable")]
         # Rows that are too old to be held any more get the benefit of the doubt.
-        is_repeat = (times < seen.places["time"][0]) & (self.judged > len(seen) or bool(self._own))
+        is_repeat = (times < seen.places["time"][0]) & (
+            online.first > 0 if self._own else self.judged > len(seen)
+        )
         values = np.where(np.isinf(values), np.nan, values)
         for at in (
             seen.places["time"].searchsorted(times),

@@ -24,7 +24,7 @@ class Turnover:
     def __init__(self, monitor: Monitor, retire: int | None = None) -> None:
         self._monitor, self._roster, self._retire = monitor, monitor.roster, retire
         self._beats = {id: last for id in self._ids() if (last := self._last(id)) is not None}
-        self._beat = max(self._beats.values(), default=0)
+        self._beat = self._latest = max(self._beats.values(), default=0)
         self._began: int | None = None
         """The first time of this run, from which the model's series that have had no row are missed."""
         self._nearest: dict[Id, int] = {}
@@ -49,8 +49,9 @@ class Turnover:
                 self._monitor.drop(id, f"the series was retired after {durations.in_words(lasted / 1e6)}")
                 self._monitor.log.add("Retired a series that was gone; see --retire.")
         for id, born in list(roster.births.items()):
-            if latest - born > 2 * self._patience(id) + OVERLAP * self._step(id):
+            if self._latest - born > 2 * self._patience(id) + OVERLAP * self._step(id):
                 del roster.births[id]
+        self._latest = latest  # a birth outlives the sweep that brought it, however many rows that had
         self._beats = {id: self._beats[id] for id in self._ids() & self._beats.keys()}
         self._nearest = {id: self._nearest[id] for id in self._nearest.keys() & roster.births.keys()}
         return events + self._closings()
@@ -74,7 +75,11 @@ class Turnover:
             return None
         earliest = max(last - OVERLAP * step, births.get(id, NO_TIME) + step)
         for new, born in births.items():
-            if born >= earliest and new is not None and new != id:
+            if (
+                earliest <= born <= last + max(self._patience(id), OVERLAP * step)
+                and new is not None
+                and new != id
+            ):
                 if new not in self._nearest:
                     older = (other for other in self._ids() if births.get(other, NO_TIME) < born)
                     self._nearest[new] = max((kinship(new, other) for other in older), default=0)

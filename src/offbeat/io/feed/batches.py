@@ -179,8 +179,12 @@ class Feed:
         if self.channels:
             return
         others = table.part([name for name in table.columns if name not in ids], slice(None))
-        found, blank = find_channels(others, list(others.columns), notes := list[str]())
-        channels = [name for name in others.columns if name in found or name in blank]
+        notes, channels = list[str](), list(others.columns)
+        if not channels or any(
+            cells.plain(others.cell(name, 0)).lower() not in cells.MISSING for name in channels
+        ):
+            found, blank = find_channels(others, channels, notes)
+            channels = [name for name in channels if name in found or name in blank]
         units = {name: next(filter(None, others.units.get(name, ())), "") for name in channels}
         self._take_channels(channels, {name: str(unit) for name, unit in units.items() if unit})
         for note in notes:
