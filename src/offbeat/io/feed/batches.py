@@ -181,7 +181,7 @@ class Feed:
         others = table.part([name for name in table.columns if name not in ids], slice(None))
         notes, channels = list[str](), list(others.columns)
         if not channels or any(
-            cells.plain(others.cell(name, 0)).lower() not in cells.MISSING for name in channels
+            cells.plain(str(others.cell(name, 0))).lower() not in cells.MISSING for name in channels
         ):
             found, blank = find_channels(others, channels, notes)
             channels = [name for name in channels if name in found or name in blank]
