@@ -6,13 +6,17 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from click.testing import CliRunner
 
 import offbeat
 from offbeat.cli import main
 from offbeat.detectors import REGISTRY
 from offbeat.engine.model.model import FORMAT as MODEL_FORMAT
+from offbeat.engine.model.model import Model
 from offbeat.engine.monitor.monitor import FORMAT as STATE_FORMAT
+from offbeat.service.outbox import FORMAT as OUTBOX_FORMAT
+from offbeat.service.outbox import Outbox
 from tests.engine.cases import table
 from tests.engine.monitor.feeds import QUICK, long_table
 
@@ -38,6 +42,22 @@ def fleet():
     return [long_table({k: f[rows] for k, f in frames.items()}) for rows in (slice(200), slice(200, None))]
 
 
+class Keeping(list):
+    """A receiver of alerts that gives this `problem`."""
+
+    name, repeats = "a list", False
+
+    def __init__(self, problem=None):
+        self.problem = problem
+
+    def send(self, alerts):
+        self.extend(alerts)
+        return self.problem
+
+    def close(self):
+        pass
+
+
 def write_all(folder):
     """A model with each detector and one of a fleet, and states in the middle of an incident."""
     history, rows = single()
@@ -55,6 +75,13 @@ def write_all(folder):
     state = folder / f"fleet-{STATE_FORMAT}.state"
     CliRunner().invoke(main, ["watch", str(feed), "--once", f"--model={model}", f"--state={state}"])
     rows.to_csv(feed, index=False)
+    taught = Model({}, {}).monitor()
+    taught.update(pd.concat(single())[:430])
+    taught.save(folder / f"taught-{STATE_FORMAT}.state")
+    outbox = Outbox([Keeping("Away")], folder / f"alerts-{OUTBOX_FORMAT}.outbox", str)
+    outbox.post("load", taught.open[0], {"host": "x"}, {})
+    outbox.flush()
+    outbox.close()
 
 
 def layout(path):

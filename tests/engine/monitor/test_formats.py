@@ -10,7 +10,9 @@ from click.testing import CliRunner
 import offbeat
 from offbeat.cli import main
 from offbeat.core import archive
-from tests.engine.monitor.stored import FOLDER, layout, write_all
+from offbeat.engine.model.model import Model
+from offbeat.service.outbox import Outbox
+from tests.engine.monitor.stored import FOLDER, Keeping, layout, write_all
 
 
 def test_what_is_written_has_the_layout_of_its_format(tmp_path):
@@ -45,6 +47,20 @@ def test_an_older_fleets_state_reads_on_from_its_place_in_the_file(format, tmp_p
     [ended] = [event for event in map(json.loads, result.stdout.splitlines()) if event["id"] == opened.id]
     assert (ended["series"], ended["status"], ended["end_row"]) == ("y", "closed", 79)
     assert "repeated" not in result.stderr
+
+
+def test_a_self_taught_state_and_its_waiting_alert_open(tmp_path):
+    receiver = Keeping()
+    assert Outbox([receiver], shutil.copy(FOLDER / "alerts-1.outbox", tmp_path), str).close() == 0
+    [ended] = (
+        Model({}, {}).monitor(state=FOLDER / "taught-3.state").update(pd.read_csv(FOLDER / "rows.csv")[30:])
+    )
+    assert (ended.id, ended.start_row, ended.end_row) == (receiver[0].labels["id"], 420, 439)
+
+
+def test_an_older_state_needs_its_own_model():
+    with pytest.raises(offbeat.InputError, match="run it once with that model"):
+        offbeat.load(FOLDER / "zscore-2.model").monitor(state=FOLDER / "neighbors-2.state")
 
 
 def test_a_newer_or_damaged_state_is_refused_and_kept(tmp_path):
