@@ -45,20 +45,29 @@ class Jumps:
         self.channels = np.zeros(history.values.shape[1], JUMP)
         self.channels["settling"] = 1
         history = history[-1024:]
-        self.follow(history.places, history.values, 0, np.zeros((1, len(self.channels)), bool), 0)
+        self.follow(
+            history, np.full(history.values.shape, np.nan), 0, np.zeros((1, len(self.channels)), bool), 0
+        )
         self.channels["sign"] *= self.channels["level"] < DOWN * self.channels["before"]
 
-    def follow(self, places: Records, values: Floats, first: int, wanted: Bools, day: int) -> Records | None:
+    def follow(self, rows: Rows, expected: Floats, first: int, wanted: Bools, day: int) -> Records | None:
         """JUDGED candidates, in the hours of the week that are `wanted`. `first` numbers the first row."""
-        found = np.empty(values.size, JUDGED)
-        places, values = np.ascontiguousarray(places), np.ascontiguousarray(values, float)
-        count = _follow(self.channels, places, values, first, wanted, day, found)
+        found = np.empty(rows.values.size, JUDGED)
+        places, values, expected = map(np.ascontiguousarray, (rows.places, rows.values, expected))
+        count = _follow(self.channels, places, values, expected, first, wanted, day, found)
         return found[:count] if count else None
 
 
 @kernel
 def _follow(
-    channels: Any, places: Any, values: Floats, first: int, wanted: Bools, day: int, found: Any
+    channels: Any,
+    places: Any,
+    values: Floats,
+    expected: Floats,
+    first: int,
+    wanted: Bools,
+    day: int,
+    found: Any,
 ) -> int:
     count = 0
     for i in range(len(places)):
@@ -69,7 +78,7 @@ def _follow(
                 one.settling, one.sign = SETTLING // 2, 0
             if value != value:
                 continue
-            _take(one, value)
+            _take(one, value, expected[i, c])
             if one.sign and wanted[place.slot * 24 // max(day, 1) % len(wanted), c]:
                 new, count = found[count], count + 1
                 new.known = new.start = new.peak = first + i
@@ -80,7 +89,7 @@ def _follow(
 
 
 @inlined
-def _take(one: Any, value: float) -> None:
+def _take(one: Any, value: float, expected: float) -> None:
     off = value - one.level - one.slope
     peak = one.peak_up if off > 0 else one.peak_down
     bar = max(SHARE * abs(one.level), ERRORS * one.error, PEAKS * peak)
@@ -94,7 +103,10 @@ def _take(one: Any, value: float) -> None:
         one.level = value
     elif one.settling:
         one.level, one.slope, one.settling = value, 0.0, one.settling - 1
-    elif is_jump and abs(value - one.undoing * one.level) < SHARE * value:
+    elif is_jump and (  # a return, from a fault that faded from sight or that began with no jump
+        abs(value - one.undoing * one.level) < SHARE * value
+        or 5 * abs(value - expected) < abs(one.level - expected)
+    ):
         one.level, one.settling, one.undoing = value, SETTLING, 0.0
     else:
         # Bursts that keep coming raise the bar, and one huge fault raises it little.

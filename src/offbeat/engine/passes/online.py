@@ -28,7 +28,7 @@ from offbeat.engine.passes.row_log import RowLog, rounded
 from offbeat.engine.passes.youth import Youth
 from offbeat.engine.rows.clock import Clock
 from offbeat.engine.rows.rows import SHORTEST_GAP, Place, Records, Rows, held_values, joined
-from offbeat.engine.scan.signals import KINDS, LEVEL, PAUSE
+from offbeat.engine.scan.signals import EXPECTED, KINDS, LEVEL, PAUSE
 
 KEPT_ROWS = 2**15
 """The baseline is fitted again to at most so many of the latest rows, or to as many as the history had."""
@@ -135,7 +135,8 @@ class OnlinePass:
         first, found = self.rows, buffer.add(places, values, self.scores if self.scorer else _NO_SCORES)
         judged = None if found is None else buffer.judge(found)
         if self.youth and self.jumps:
-            jumps = self.jumps.follow(places, values, first, self._unfamiliar, self.clock.day)
+            expected = buffer.baseline[first - buffer.offset : buffer.used, :, EXPECTED]
+            jumps = self.jumps.follow(Rows(places, values), expected, first, self._unfamiliar, self.clock.day)
             judged = None if judged is None else self.youth.familiar(judged, buffer, self._unfamiliar)
             judged = jumps if judged is None else judged if jumps is None else np.append(judged, jumps)
         events = self._group(judged) if judged is not None or self.grouper.open else []

@@ -66,7 +66,8 @@ class Youth:
                 for weights in (~np.isnan(column), np.nan_to_num(column))
             )
             weeks = (counts > 0).sum(axis=0)
-            off = np.maximum((sums > POOR * counts).sum(axis=0), (sums < -POOR * counts).sum(axis=0))
+            bar = np.maximum(POOR * counts, counts + 2 * np.sqrt(counts))  # few rows stray by chance
+            off = np.maximum((sums > bar).sum(axis=0), (sums < -bar).sum(axis=0))
             is_poor = np.where(weeks > 0, 2 * off >= weeks, np.isin(np.arange(168) // 24, (2, 3)))
             found[:, k] |= np.any([np.roll(is_poor, shift) for shift in (-1, 0, 1)], axis=0)
         return found
@@ -81,7 +82,11 @@ class Youth:
             judged["channel"],
         )
         is_known = 4 * (counts[stop, channel] - counts[start, channel]) <= stop - start
-        return judged[is_known | (judged["kind"] >= STUCK)]
+        is_known |= judged["kind"] >= STUCK
+        # Where few hours are unfamiliar, a large one may still carry on an incident that is open.
+        judged["severity"][~is_known] = 0
+        judged["start"][~is_known] = np.maximum(judged["start"], judged["stop"] - 4)[~is_known]
+        return judged[is_known | (judged["is_large"] & (unfamiliar.mean(axis=0)[channel] < 0.25))]
 
     def _hours(self, slots: Ints) -> Ints:
         """Since 1970 began, on a Thursday."""
