@@ -151,6 +151,11 @@ def replay(series=200, days=90, step=300, seed=0):
     print(f"{false} false incidents: {false / series / (days / 90):.2f} a series-quarter")
 
 
+def as_json(trace):
+    values = zip((trace.times // 1000).tolist(), map(str, trace.values.tolist()), strict=True)
+    return json.dumps({"metric": trace.labels, "values": list(values)})
+
+
 def cost(series=1000, minutes=300):
     """After 14 days of history. Saving and a scrape are timed by themselves, and added at their rates."""
     cluster, serving, marks = Cluster(series, 60), [0.0], []
@@ -158,12 +163,8 @@ def cost(series=1000, minutes=300):
     def send(_, fields):
         began = time.thread_time()
         traces = cluster.traces(int(float(fields["start"])), int(float(fields["end"])))
-        pairs = (
-            (one, zip((one.times // 1000).tolist(), map(str, one.values.tolist()), strict=True))
-            for one in traces
-        )
-        result = [{"metric": one.labels, "values": list(values)} for one, values in pairs]
-        body = json.dumps({"status": "success", "data": {"resultType": "matrix", "result": result}})
+        result = ",".join(map(as_json, traces))
+        body = '{"status": "success", "data": {"resultType": "matrix", "result": [' + result + "]}}"
         serving[0] += time.thread_time() - began
         return httpx.Response(200, content=body.encode())
 

@@ -37,6 +37,11 @@ class Monitor:
     """Judges rows as they come, and learns the series that have no part in the model, which may be all.
 
     The events are the same however the rows are split between calls, but for what a new series borrows.
+
+    >>> import offbeat
+    >>> monitor = offbeat.fit(np.random.default_rng(0).normal(size=2000)).monitor()
+    >>> [(event.status, event.kind) for event in monitor.update([0.5, 25.0])]
+    [('open', 'spike')]
     """
 
     def __init__(

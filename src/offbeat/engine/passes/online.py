@@ -177,6 +177,8 @@ class OnlinePass:
         is_history = first + len(rows) == self.begun
         if self._scorers and not (is_history and len(rows) == len(self.history)):
             self.scorer = self._scorers(held_values(rows.values)[-SCORER_ROWS:])
+        if self.scorer:  # only the history's were wanted
+            self.scorer.held_out = _NO_SCORES
         offline = OfflinePass.of(rows, self.clock, fit_baseline(rows, self.clock, False, is_history), False)
         if is_history:
             offline.scanner.runs[["value", "blanks", "lack", "most_lack"]] = np.nan, 0, 0, 0
