@@ -19,7 +19,7 @@ lint: .venv/.dev
 site: .venv/.dev
 	rm -rf build/manual && mkdir -p build/manual
 	cp -R README.md CHANGELOG.md docs examples benchmarks build/manual
-	$(BIN)/mkdocs build
+	$(BIN)/zensical build --clean --strict
 
 wheel:
 	PYTHON=$(PYTHON) .ci/wheel

@@ -3,15 +3,8 @@ site_description: Find anomalies in time series, with no labels and no tuning.
 # `make site` gathers the pages here, laid out as in the repository, so that one link works in both.
 docs_dir: build/manual
 use_directory_urls: false
-strict: true
-validation:
-  anchors: warn
-  omitted_files: warn
-  unrecognized_links: warn
-not_in_nav: /examples/
 
 theme:
-  name: material
   font: false
   features: [content.code.copy, navigation.sections, search.highlight]
   palette:

@@ -113,7 +113,7 @@ def test_varying_error_messages_are_a_gap(way, tmp_path):
     ]
 
 
-@pytest.mark.parametrize("way", ["detect", "model"])
+@pytest.mark.parametrize("way", ["detect", "model", "watch"])
 def test_a_constant_series_gets_a_note(way, tmp_path):
     found, notes = found_by(way, noise().assign(x=7), tmp_path)
     assert not found and "'x' never changes" in notes
@@ -138,6 +138,17 @@ def workbook(tmp_path):
         noise(400).to_excel(book, sheet_name="North", index=False)
         faulty.to_excel(book, sheet_name="South", index=False)
     return tmp_path / "book.xlsx"
+
+
+def test_watch_asks_which_sheet_is_its_feed(workbook, tmp_path):
+    offbeat.fit(noise(600).assign(time=lambda rows: rows["time"] - pd.Timedelta("7D"))).save(
+        tmp_path / "model"
+    )
+    done = run("watch", workbook, "--once", "--model", tmp_path / "model")
+    assert done.exit_code == 2 and "--sheet" in done.stderr
+    assert events_in(
+        run("watch", workbook, "--once", "--model", tmp_path / "model", "--sheet", "South").stdout
+    )
 
 
 def test_every_sheet_with_a_table_is_checked(workbook):

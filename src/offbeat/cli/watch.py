@@ -106,7 +106,7 @@ def command(file: str | None, config: str | None, baseline: str | None, once: bo
     errors = service.failures
     for watch, (rows, judged) in zip(service.watches, before, strict=True):
         if watch not in service.failed:
-            for note in _last_notes(watch, bool(signals) or watch.monitor.rows != rows):
+            for note in _last_notes(watch, bool(signals), bool(signals) or watch.monitor.rows != rows):
                 say_note(named(watch.job, note))
             errors += [named(watch.job, error) for error in _unchecked(watch, judged, bool(signals))]
     if signal.SIGINT in signals:
@@ -116,9 +116,12 @@ def command(file: str | None, config: str | None, baseline: str | None, once: bo
         sys.exit(CANNOT_CHECK)
 
 
-def _last_notes(watch: "Watch", had_rows: bool) -> list[str]:
+def _last_notes(watch: "Watch", was_stopped: bool, had_rows: bool) -> list[str]:
+    from offbeat.engine.passes.excuses import constant_notes
+
     monitor, ids = watch.monitor, [event.id for event in watch.open]
     notes = [f"Still open: {listed(ids)}."] if ids else []
+    notes += [] if was_stopped else constant_notes(monitor.constant())
     for miss in [] if watch.incidents or ids else monitor.near_misses:
         owner = "" if miss.series is None else f"{miss.series}: "
         notes.append(f"Near miss at {miss.start}, severity {miss.severity:.2f}: {owner}{miss.reason}.")

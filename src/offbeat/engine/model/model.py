@@ -32,7 +32,17 @@ KEPT_OPTIONS = ("time", "id", "timezone", "day_order", "every", *MEASURES, "by")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """What is normal for one series, or for each of many."""
+    """What is normal for one series, or for each of many. `offbeat.fit` makes it.
+
+    Examples:
+        >>> import numpy as np, offbeat
+        >>> history = {"load": np.random.default_rng(0).normal(50, 2, 2000)}
+        >>> model = offbeat.fit(history)
+        >>> model.channels
+        ['load']
+        >>> [event.reason for event in model.monitor().update({"load": 90})]
+        ['load rose 81% to 90, where about 49.9 is usual']
+    """
 
     parts: dict[str | None, SeriesModel]
     """By id. A single series with no id is under None, and serves for any id."""
@@ -143,7 +153,24 @@ class Model:
 
 
 def load(path: str | os.PathLike[str], detector: str | Detector | None = None) -> Model:
-    """Read a model. This runs no code from the file, so a model of a plug-in needs that `detector` again."""
+    """Read a saved model.
+
+    Args:
+        path: A file that `Model.save` or `offbeat fit` wrote.
+        detector: The plug-in that the model was fitted with, if any. Loading runs no code from the file.
+
+    Returns:
+        The model.
+
+    Examples:
+        >>> import numpy as np, offbeat
+        >>> history = {"load": np.random.default_rng(0).normal(50, 2, 2000)}
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     offbeat.fit(history).save(f"{folder}/load.model")
+        ...     load(f"{folder}/load.model").channels
+        ['load']
+    """
     with archive.reading(path, "model", FORMAT, "make one with offbeat fit") as content:
         unfitted = detector_record.rebuild(content["detector"], detector)
         if content["format"] == 1:

@@ -20,6 +20,7 @@ from offbeat.engine.monitor.series_monitor import SeriesMonitor
 from offbeat.engine.monitor.strays import REPEATED
 from offbeat.engine.options import Options
 from offbeat.engine.passes.bands import Bands, bands_frame
+from offbeat.engine.passes.excuses import constant_channels
 from offbeat.io import ReadOptions
 from offbeat.io.feed.batches import MOST_SERIES, Batch, Feed
 from offbeat.io.feed.chunks import Chunk, as_chunk
@@ -38,10 +39,11 @@ class Monitor:
 
     The events are the same however the rows are split between calls, but for what a new series borrows.
 
-    >>> import offbeat
-    >>> monitor = offbeat.fit(np.random.default_rng(0).normal(size=2000)).monitor()
-    >>> [(event.status, event.kind) for event in monitor.update([0.5, 25.0])]
-    [('open', 'spike')]
+    Examples:
+        >>> import offbeat
+        >>> monitor = offbeat.fit(np.random.default_rng(0).normal(size=2000)).monitor()
+        >>> [(event.status, event.kind) for event in monitor.update([0.5, 25.0])]
+        [('open', 'spike')]
     """
 
     def __init__(
@@ -111,6 +113,16 @@ class Monitor:
     def baseline(self, rows: int = 1) -> "pd.DataFrame":
         """As `Result.baseline`, for so many of each series' latest rows, up to 1,024."""
         return bands_frame(series_monitor.online.bands(rows) for series_monitor in self.monitors.values())
+
+    def constant(self) -> list[str]:
+        """The channels that have had one value in all of their latest rows, as `name` or `id:name`."""
+        names = []
+        for id, one in self.monitors.items():
+            buffer = one.online.buffer
+            own = constant_channels(buffer.rows[: buffer.used], one.online.describer.channels)
+            names += [name if id is None else f"{id}:{name}" for name in own]
+            buffer.rest()
+        return names
 
     def update(self, rows: Any) -> list[Event]:
         """Judge the next rows, and give an event for each incident that they opened or closed.

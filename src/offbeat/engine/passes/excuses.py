@@ -1,5 +1,8 @@
 """Whatever is large and was excused is named, with its count and its largest case."""
 
+from collections.abc import Sequence
+from itertools import compress
+
 import numpy as np
 
 from offbeat.core.arrays import Bools, Floats, runs
@@ -61,6 +64,19 @@ def _calendar(offline: OfflinePass, k: int, describer: Describer) -> str:
     return f"{describer.channels[k]} departs alike on {days}, which was expected ({cases})."
 
 
+def constant_channels(rows: Rows, channels: Sequence[str]) -> list[str]:
+    if len(rows) < FEWEST_ROWS:
+        return []
+    is_constant = np.fmin.reduce(rows.values) == np.fmax.reduce(rows.values)
+    return list(compress(channels, is_constant))
+
+
+def constant_notes(names: list[str]) -> list[str]:
+    if not names:
+        return []
+    return [f"The value of {listed(names)} never changes; see whether it is still being measured."]
+
+
 def excuse_notes(
     rows: Rows, baseline: Floats, spans: list[tuple[int, int]], describer: Describer
 ) -> list[str]:
@@ -77,13 +93,7 @@ def excuse_notes(
         if len(runs(is_large)[0]) > 1:  # a single one is a near miss
             cases = _cases(is_large, off, rows, k, describer)
             habits.append(f"{name} has bursts that were not reported, but taken as its habit ({cases}).")
-    low, high = np.fmin.reduce(rows.values), np.fmax.reduce(rows.values)
-    constant = [name for name, is_one in zip(describer.channels, low == high, strict=True) if is_one]
-    notes = _few(habits)
-    if constant and len(rows) >= FEWEST_ROWS:
-        notes.append(
-            f"The value of {listed(constant)} never changes; see whether it is still being measured."
-        )
+    notes = _few(habits) + constant_notes(constant_channels(rows, describer.channels))
     silences = np.count_nonzero((rows.places["absent"] - rows.places["excused"] > SHORTEST_GAP) & is_free)
     for column in np.isnan(rows.values).T:
         starts, stops = runs(column & is_free)

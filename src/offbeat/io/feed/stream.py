@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from offbeat.core.errors import InputError
+from offbeat.core.phrases import listed
 from offbeat.io import limits
 from offbeat.io.feed.chunks import Chunk
 from offbeat.io.feed.lines import DelimitedLines, JsonLines
@@ -64,7 +65,10 @@ class Stream:
             if not self.is_whole:
                 self._choose(is_last)
             if self.is_whole and is_last:
-                yield Chunk(load(io.BytesIO(self._start), self._stated), has_new_header=True)
+                table = load(io.BytesIO(self._start), self._stated)
+                if len(table.sheets) > 1:
+                    raise InputError(f"A feed is one table; give --sheet with one of {listed(table.sheets)}.")
+                yield Chunk(table, has_new_header=True)
             if self._lines is None:
                 return
             block, self._start = bytes(self._start), bytearray()

@@ -22,8 +22,9 @@ class Prometheus:
     `since` and `until` are each a time, or a duration before now such as "14d". A bearer token is taken from
     the environment variable OFFBEAT_PROMETHEUS_TOKEN. Each `http_header` is like "X-Scope-OrgID: team".
 
-    >>> Prometheus("http://localhost:9090", "node_load1", step="5m")
-    Prometheus(query='node_load1', since='14d', until=None, step='5m')
+    Examples:
+        >>> Prometheus("http://localhost:9090", "node_load1", step="5m")
+        Prometheus(query='node_load1', since='14d', until=None, step='5m')
     """
 
     url: str = field(repr=False)  # it may hold a password
