@@ -58,6 +58,13 @@ def peer_scan(size, name):
     return partial(detector.scan, x)
 
 
+def pyod(size):
+    from pyod.models.ts_od import TimeSeriesOD
+
+    x = _values(size)
+    return lambda: TimeSeriesOD().fit(x)
+
+
 def spectral(size):
     history, x = np.split(_values(size), [SIZES[size].rows // 4])
     return lambda: offbeat.detector("spectral").fit(history).score(x)

@@ -59,7 +59,12 @@ PARTS = {
     ],
     "detect": [
         *command("detect {csv}", ["small", "wide", "large", "plant"], *SCRIPT),
-        *call("`detect(frame)`", "detect neighbors"),
+        *call("`detect(frame)`", "detect neighbors", ["week", "wide"], "TimeSeriesOD", "pyod"),
+        *call("`detect(frame)`", "detect neighbors", ["large"]),
+    ],
+    "logs": [
+        *command("detect {log.csv} --every=1h --count --by=region,app"),
+        *command("explain {log.csv} --at=2025-03-18T12:00 --every=1h --count --by=region,app"),
     ],
     "reading": [
         *call("`read`, CSV", "read {csv}", ["small", "wide", "large"], "pandas", "pandas_read {csv}"),
@@ -99,6 +104,7 @@ PARTS = {
         *call("`update`, a dict a row", "update_rows", ["live-1", "live-5"], *TREES),
         *call("`update`, frames of 1,000 rows", "update_frames", ["live-1", "live-5"], *TREES),
         *command("watch --model={early.model} --once {late.csv}"),
+        *command("watch --once {csv}"),
     ],
     "fleets": [
         *call("`detect(table)`", "fleet", ["few"], "TimeSeriesOD", "pyod_fleet"),

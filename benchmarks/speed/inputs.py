@@ -13,6 +13,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 import offbeat
+from benchmarks.made_up_logs import log
 from benchmarks.speed.sizes import SIZES
 
 DAY = 240
@@ -82,6 +83,8 @@ def write(name, form):
             _csv(fleet(size._replace(rows=1000, series=size.rows // 1000)), path)
         case "fleet.parquet":
             fleet(size).to_parquet(path)
+        case "log.csv":
+            _csv(log(0, hourly=size.rows / (21 * 24 * 0.914)), path)
         case "scores.csv":
             _csv(pd.DataFrame(dict(zip(["label", "score"], scored(size), strict=True))), path)
         case "late.csv":

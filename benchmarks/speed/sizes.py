@@ -15,6 +15,7 @@ class Size(NamedTuple):
 
 SIZES = {
     "none": Size(0),
+    "week": Size(2_016),
     "small": Size(4_000),
     "medium": Size(30_000),
     "wide": Size(100_000, 10),
@@ -28,4 +29,4 @@ SIZES = {
     "fleet": Size(2_016, series=1_000),
     "search": Size(5_000, series=50),
 }
-SMALL = {"none", "small", "live-1", "few", "search"}
+SMALL = {"none", "week", "small", "live-1", "few", "search"}

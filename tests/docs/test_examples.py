@@ -47,6 +47,7 @@ def environment(monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setattr(sys, "path", sys.path.copy())
+    sys.modules.pop("mine", None)  # other tests have plug-ins of that name
     with serving(reply_with(PROGRAM)) as server:
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)

@@ -15,7 +15,7 @@ from offbeat.engine.judge.judge import Candidate, Judge
 from offbeat.engine.passes.offline import OfflinePass
 from offbeat.engine.passes.room import Room
 from offbeat.engine.passes.row_log import precisions_of, round_to
-from offbeat.engine.rows.rows import PLACE, Records, Rows
+from offbeat.engine.rows.rows import PLACE, Place, Records, Rows
 from offbeat.engine.scan.runs import find_runs
 from offbeat.engine.scan.scanner import PROPOSED_LIVE
 from offbeat.engine.scan.signals import EXPECTED, SPREAD, add_rows
@@ -46,7 +46,7 @@ class RowBuffer:
         self._day, self._has_calendar = offline.clock.day, any(self.model.calendars)
         self.precisions = precisions_of(offline.rows.values)
         """To which rows are learnt from and kept. They are judged as they came."""
-        self.last_place = offline.rows.place(-1)
+        self._last_place: Place | None = offline.rows.place(-1)
         scanner, seasons = self.scanner, offline.baseline.seasons
         self._scanning = self.model.channels, scanner.signals, scanner.weights, scanner.usual, scanner.runs
         self._resting: tuple[Any, ...] = ()
@@ -60,6 +60,12 @@ class RowBuffer:
     @property
     def rows(self) -> Rows:
         return self._arrays.rows
+
+    @property
+    def last_place(self) -> Place:
+        """Looked up when it is asked for, as that would take a tenth of each live row's time."""
+        self._last_place = self._last_place or self.rows.place(self.used - 1)
+        return self._last_place
 
     @property
     def baseline(self) -> Floats:
@@ -92,7 +98,7 @@ class RowBuffer:
             *self._scanning,
         )  # fmt: skip
         self.used, self.room = self.used + count, self.room - count
-        self.last_place = rows.place(self.used - 1)
+        self._last_place = None
         return found[:proposed] if proposed else None
 
     def rewind(self) -> None:
@@ -106,6 +112,7 @@ class RowBuffer:
 
     def rest(self) -> None:
         """Without loss. Places seldom change their pace, and totals grow by little."""
+        self._last_place = self.last_place  # so that asking for it does not wake the rows
         rows, baseline, totals, seasons, *_ = vars(self).pop("_arrays")
         changes = _words(rows.places)[: self.used].T.copy()
         changes[:, 1:] -= changes[:, :-1].copy()
