@@ -43,9 +43,9 @@ class Bags(NamedTuple):
 class Recorder(OnlinePass):
     """Keeps the candidates in place of judging them, so that the fit does not depend on an earlier one."""
 
-    def _group(self, found):
+    def _judged(self, found):
         self.recorded.append(described(self.buffer.judge, found, self.buffer.offset))
-        return []
+        return None
 
 
 def described(judge, found, offset=0):
@@ -59,7 +59,7 @@ def described(judge, found, offset=0):
 
 
 def scores_of(values):
-    return offbeat.detector().scan(values).astype(np.float32)
+    return offbeat.detector().explain_scan(values).shape_scores.astype(np.float32)
 
 
 def bags_of(example, scores_of=scores_of):

@@ -71,9 +71,9 @@ class RowBuffer:
     def baseline(self) -> Floats:
         return self._arrays.baseline
 
-    def judge(self, found: Records) -> Records:
-        judge = Judge(self.rows, self.baseline, self.scanner, self.model.channels, True, self._clock.step)
-        return judge(found, self.offset)
+    @property
+    def judge(self) -> Judge:
+        return Judge(self.rows, self.baseline, self.scanner, self.model.channels, True, self._clock.step)
 
     @property
     def recent(self) -> Recent:

@@ -133,7 +133,7 @@ class OnlinePass:
         if self.scorer:
             self.scores = self.scorer.push(rounded(held, buffer.precisions))
         first, found = self.rows, buffer.add(places, values, self.scores if self.scorer else _NO_SCORES)
-        judged = None if found is None else buffer.judge(found)
+        judged = None if found is None else self._judged(found)
         if self.youth and self.jumps:
             expected = buffer.baseline[first - buffer.offset : buffer.used, :, EXPECTED]
             jumps = self.jumps.follow(Rows(places, values), expected, first, self._unfamiliar, self.clock.day)
@@ -168,6 +168,9 @@ class OnlinePass:
         group.members = [pause(first, first[0] + lasted, row := self.rows, severity)]
         group.measure()
         return [event for _, event in self._open(row - 1)]
+
+    def _judged(self, found: Records) -> Records:
+        return self.buffer.judge(found, self.buffer.offset)
 
     @property
     def _block_rows(self) -> int:
