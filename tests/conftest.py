@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -19,3 +20,9 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("the development data in ../shared is absent")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def own_import_path(monkeypatch):
+    """Loading a plug-in adds its folder, where a later test would find the wrong module of that name."""
+    monkeypatch.setattr(sys, "path", sys.path.copy())

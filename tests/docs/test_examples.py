@@ -46,7 +46,6 @@ def environment(monkeypatch):
         if name.upper().startswith(("OPENAI_", "ANTHROPIC_", "OFFBEAT_")) or name.upper().endswith("_PROXY"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    monkeypatch.setattr(sys, "path", sys.path.copy())
     sys.modules.pop("mine", None)  # other tests have plug-ins of that name
     with serving(reply_with(PROGRAM)) as server:
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)

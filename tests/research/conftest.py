@@ -1,5 +1,3 @@
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +10,6 @@ from offbeat.cli import main
 def run(tmp_path, monkeypatch):
     """Runs the command in an empty folder."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
     return lambda *words, **options: CliRunner().invoke(main, words, catch_exceptions=False, **options)
 
 
